@@ -19,14 +19,14 @@ from sklearn.preprocessing import StandardScaler
 from wiperqc.audio.reader import read_file
 from wiperqc.dataset.columns import Dataset
 from wiperqc.dataset.sources import load_source
+from wiperqc.detectors import DEFAULT_METHOD
 from wiperqc.evaluation import SemiSupervised
 from wiperqc.evaluation.fitting import fit_method
 from wiperqc.evaluation.metrics import measure
 from wiperqc.evaluation.protocols import Split, number_units
 from wiperqc.evaluation.tables import markdown
-from wiperqc.features.paper import PAPER_COLUMNS
+from wiperqc.features.families.paper import PAPER_COLUMNS
 from wiperqc.labels import FAULTY
-from wiperqc.model.contents import DEFAULT_METHOD
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "Untrained encoder": {"epochs": 0},

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from pyod.models.deep_svdd import DeepSVDD as PyodDeepSVDD
 
-from wiperqc.detectors.deep_svdd import DeepSVDD
+from wiperqc.detectors.baselines.deep_svdd import DeepSVDD
 
 COLUMNS = 226
 

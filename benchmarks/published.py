@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 
 from wiperqc.dataset.columns import Dataset
 from wiperqc.dataset.sources import load_source
-from wiperqc.detectors.gald import GALD
+from wiperqc.detectors.baselines.gald import GALD
 from wiperqc.evaluation import Evaluation, Plan, Sweep, Unsupervised, clusters, evaluate
 from wiperqc.evaluation.metrics import measure
 from wiperqc.evaluation.protocols import number_units

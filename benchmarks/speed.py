@@ -25,9 +25,8 @@ from threadpoolctl import threadpool_limits
 import wiperqc
 from wiperqc.dataset.columns import to_dataset
 from wiperqc.dataset.rows import HALF_COLUMNS
-from wiperqc.features.description import FEATURE_COLUMNS
+from wiperqc.features.catalog import FEATURE_COLUMNS
 from wiperqc.labels import NORMAL, UNLABELED
-from wiperqc.model.judging import score_rows
 from wiperqc.simulator import FAULT_KINDS, simulate_recording
 
 FILE_RATE = 48_000
@@ -171,7 +170,7 @@ def train() -> None:
         drawn_table(*parts, count, 0.1).to_parquet(f"{count}.parquet")
         trainings.append(command(*(arguments := ("train", f"{count}.parquet", "-o", f"{count}.wiperqc"))))
         megabytes, model = peak_megabytes(*arguments), wiperqc.load(f"{count}.wiperqc")
-        scores = score_rows(model, test.values, np.zeros(len(test), int))
+        scores = model.row_scorer.score(test.values, np.zeros(len(test), int))
         auc, flagged = roc_auc_score(np.arange(4000) >= 2000, scores), scores > model.threshold
         size = Path(f"{count}.wiperqc").stat().st_size / 1e6
         rates = f"{flagged[2000:].mean():.1%} | {flagged[:2000].mean():.1%}"

@@ -16,7 +16,7 @@ from joblib import Parallel, delayed
 from station_parts import RATE, Parts, Run, send, temporary_station
 
 import wiperqc
-from wiperqc.station.alarms import latest_alarms
+from wiperqc.station.line.alarms import latest_alarms
 
 TRAINING, AFTER_STEP, FAULTY_SHARE, SPREAD_DB = 50, 30, 0.05, 2.0
 

@@ -17,10 +17,10 @@ import soundfile
 from wiperqc.dataset.table import write_table
 from wiperqc.model.contents import Model
 from wiperqc.simulator import FAULT_KINDS, simulate_recording
-from wiperqc.station.intake import Station
-from wiperqc.station.models import give_model
-from wiperqc.station.results import Arrival
-from wiperqc.station.store import Store
+from wiperqc.station.line.intake import Station
+from wiperqc.station.store.database import Store
+from wiperqc.station.store.models import give_model
+from wiperqc.station.store.results import Arrival
 
 SECONDS, RATE = 4.0, 16_000
 

@@ -24,11 +24,10 @@ from threadpoolctl import threadpool_limits
 
 import wiperqc
 from wiperqc.model.contents import Model
-from wiperqc.model.judging import score_rows
-from wiperqc.station import models
-from wiperqc.station.intake import Station
-from wiperqc.station.retraining import retrain
-from wiperqc.station.review import FAULTY, GOOD, UNDO, decide, queue
+from wiperqc.station.learning.retraining import retrain
+from wiperqc.station.line.intake import Station
+from wiperqc.station.store import models
+from wiperqc.station.store.review import FAULTY, GOOD, UNDO, decide, queue
 
 NORMAL, POOL, ANSWERS, FAULTY_SHARE = 20, 80, 20, 0.1
 LINE, ROUNDS, LINE_A_ROUND = 200, 5, 100
@@ -51,7 +50,7 @@ class Study:
 
     def measure(self, model: Model) -> np.ndarray:
         """The AUC, the share of faults missed, the false-alarm rate, and the one that the model expects."""
-        scores = score_rows(model, self.test[model.columns].to_numpy(), np.zeros(len(self.test), int))
+        scores = model.row_scorer.score(self.test[model.columns].to_numpy(), np.zeros(len(self.test), int))
         is_faulty, is_flagged = np.arange(len(scores)) >= TEST_GOOD, scores > model.threshold
         missed, false_alarms = np.mean(~is_flagged[is_faulty]), np.mean(is_flagged[~is_faulty])
         expected = model.calibration.expected_rate(model.false_alarm_rate)[0]

@@ -29,7 +29,7 @@ from threadpoolctl import threadpool_limits
 
 import wiperqc
 from wiperqc.simulator import simulate_recording
-from wiperqc.station.store import Store, timestamp
+from wiperqc.station.store.database import Store, timestamp
 
 REPEATS, REQUESTS, CLIENTS, SIZES = 40, 2000, 4, (1000, 100_000)
 PAGES = (

@@ -10,12 +10,13 @@ import pandas as pd
 
 import wiperqc
 from wiperqc.dataset.columns import to_dataset
+from wiperqc.detectors import DEFAULT_METHOD, PAPER_METHOD
 from wiperqc.evaluation import Plan, evaluate
 from wiperqc.evaluation.metrics import METRICS, measure
 from wiperqc.evaluation.protocols import number_units
 from wiperqc.evaluation.tables import markdown, metric_table
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
-from wiperqc.model.contents import DEFAULT_METHOD, PAPER_METHOD, Model
+from wiperqc.model.contents import Model
 from wiperqc.simulator import Variant, simulate_recording
 from wiperqc.simulator.faults import FAULT_KINDS
 from wiperqc.simulator.recording import SimulatedRecording

@@ -1,17 +1,11 @@
-import os
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
 
-# Test workers already fill the cores.
-for library in ("OMP", "OPENBLAS", "MKL"):
-    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
-
-import pytest  # noqa: E402
-from click.testing import CliRunner  # noqa: E402
-from hypothesis import settings  # noqa: E402
-
-import wiperqc  # noqa: E402
-from tests.sounds import RATE, SECONDS  # noqa: E402
-from wiperqc.cli import main  # noqa: E402
-from wiperqc.simulator import write_simulated_set  # noqa: E402
+import wiperqc
+from tests.sounds import RATE, SECONDS
+from wiperqc.cli import main
+from wiperqc.simulator import write_simulated_set
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

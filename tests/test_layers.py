@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import wiperqc
@@ -12,12 +13,30 @@ LAYERS = [
     "dataset",
     "scoring",
     "detectors",
+    "health",
     "model",
+    "training",
+    "explain",
+    "inspection",
     "report",
     "evaluation",
     "station",
     "cli",
 ]
+
+
+def imports_of(path):
+    """The package's own modules that the file imports, even inside a function, but not for type checking alone."""
+    tree = ast.parse(path.read_text(encoding="utf-8"))
+    tree.body = [node for node in tree.body if not isinstance(node, ast.If)]
+    return {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
+
+
+def test_no_modules_import_each_other():
+    root = Path(wiperqc.__file__).parent
+    names = {path: ".".join(path.relative_to(root.parent).with_suffix("").parts) for path in root.rglob("*.py")}
+    order = list(TopologicalSorter({name: imports_of(path) for path, name in names.items()}).static_order())
+    assert order.index("wiperqc.model.contents") < order.index("wiperqc.model.file")
 
 
 def test_packages_import_only_from_the_layers_below():

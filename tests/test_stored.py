@@ -1,6 +1,7 @@
 """What a release wrote keeps opening, and keeps its meaning. Add files for a new format; never rewrite these.
 
-Commit 418e458 wrote every file in `stored/` whose name has a 1, from simulated parts. `results-1.json` has what it said.
+Commit 418e458 wrote every file in `stored/` whose name has a 1, from simulated parts.
+`results-1.json` has the results that it gave.
 """
 
 import json
@@ -14,12 +15,12 @@ import wiperqc
 from tests.sounds import RATE, wiper
 from tests.station.rig import good, send
 from wiperqc.simulator import Variant
-from wiperqc.station import models
-from wiperqc.station.intake import Station
-from wiperqc.station.results import result_object
-from wiperqc.station.retraining import retrain
-from wiperqc.station.review import decisions_on, queue
-from wiperqc.station.store import Store
+from wiperqc.station.learning.retraining import retrain
+from wiperqc.station.line.intake import Station
+from wiperqc.station.store import models
+from wiperqc.station.store.database import Store
+from wiperqc.station.store.results import result_object
+from wiperqc.station.store.review import decisions_on, queue
 
 STORED = Path(__file__).parent / "stored"
 RELEASED = json.loads((STORED / "results-1.json").read_text())

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wiperqc.acoustics.calibrator import pascals_per_unit
+from wiperqc.detectors import DEFAULT_METHOD
 from wiperqc.errors import WiperQCError
-from wiperqc.model.batch import inspection_of, plan_jobs, run_jobs
-from wiperqc.model.contents import DEFAULT_METHOD, LevelLimits, Model
+from wiperqc.inspection.batch import inspection_of, plan_jobs, run_jobs
+from wiperqc.inspection.conditions import Conditions
+from wiperqc.inspection.recording import inspect_array, inspect_file
+from wiperqc.inspection.result import Inspection
+from wiperqc.model.contents import LevelLimits, Model
 from wiperqc.model.file import load_model, save_model
-from wiperqc.model.inspection import Conditions, examine_array, examine_file
-from wiperqc.model.result import Inspection
 from wiperqc.parallel import Workers
 
 if TYPE_CHECKING:
@@ -36,10 +38,42 @@ def extract(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> "Extraction":
-    """The features of a folder of recordings, or of arrays at `sample_rate`. The result's `table` is a DataFrame.
+    """Turn recordings into a feature table, as `wiperqc extract` does.
 
-    `labels` is a label sheet for a folder, or one label for each array. `rate` is the analysis rate, and
-    `sensitivity` the pascals at a sample value of 1 (see `calibrate`).
+    Parameters
+    ----------
+    source : path, or list or dict of arrays, default="data"
+        A folder of recordings, or their samples. A dict's keys become their names.
+    output : path, optional
+        Where to write the table too, as .parquet or .csv. Its rows are reused for files that have not changed.
+    labels : path or list of str, optional
+        For a folder, a label sheet in place of its labels.csv. For arrays, one label for each.
+    sample_rate : int, optional
+        That of the arrays, in Hz.
+    rate : int, optional
+        The analysis rate in Hz. By default the recordings' commonest, up to 32000.
+    channel : int, default=1
+        The microphone's channel, from 1.
+    sensitivity : float, optional
+        The pascals at a sample value of 1 (see `calibrate`). With it, levels are in dB SPL.
+    jobs : int, optional
+        How many processes to use. By default, one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are used instead.
+
+    Returns
+    -------
+    Extraction
+        Its `table` has one row for each usable recording, and `invalid` has the cause for each other one.
+
+    Examples
+    --------
+    >>> import wiperqc
+    >>> from wiperqc.simulator import write_simulated_set
+    >>> truth = write_simulated_set("set", normal=12, unlabeled=0, test_good=1, test_faulty=0, seconds=3, rate=8000)
+    >>> extraction = wiperqc.extract("set/train")
+    >>> len(extraction.table), extraction.table.file[0], extraction.invalid
+    (12, 'normal/good_001.wav', {})
     """
     from wiperqc.dataset.extraction import extract_arrays, extract_folder
 
@@ -61,7 +95,29 @@ def extract(
 
 
 def calibrate(recording: Location, *, level_db: float = 94.0, channel: int = 1) -> float:
-    """The sensitivity, in pascals at a sample value of 1, that a calibrator's recording shows."""
+    """Find the microphone's sensitivity from a recording of an acoustic calibrator.
+
+    Parameters
+    ----------
+    recording : path
+        At least 1 s of the calibrator's tone, near 1 kHz or 250 Hz.
+    level_db : float, default=94
+        The calibrator's level in dB SPL.
+    channel : int, default=1
+        The microphone's channel, from 1.
+
+    Returns
+    -------
+    float
+        The pascals at a sample value of 1, to be given as `sensitivity` to the other functions.
+
+    Examples
+    --------
+    >>> import numpy as np, soundfile, wiperqc
+    >>> soundfile.write("tone.wav", 0.1 * np.sqrt(2) * np.sin(2 * np.pi * 1000 * np.arange(96_000) / 48_000), 48_000)
+    >>> round(wiperqc.calibrate("tone.wav"), 1)  # 94 dB SPL is 1 Pa, and the tone's RMS is 0.1.
+    10.0
+    """
     return pascals_per_unit(Path(recording), level_db, None, channel) or 0.0
 
 
@@ -76,9 +132,40 @@ def train(
     max_laeq_db: float | None = None,
     max_lafmax_db: float | None = None,
 ) -> Model:
-    """Train on a folder of recordings, the result of `extract`, or any table, in a file or not."""
+    """Fit a detector and set its thresholds, as `wiperqc train` does.
+
+    Parameters
+    ----------
+    source : path, Extraction or DataFrame, default="features.parquet"
+        A folder of recordings, the result of `extract`, or a table of features or of any other measurements.
+    method : str, default="gar-dsvdd"
+        One of `wiperqc.detectors.METHODS`.
+    false_alarm_rate : float, default=0.05
+        The share of good parts that may be flagged, up to 0.5.
+    seed : int, default=0
+        The same source and seed give the same model.
+    with_columns : list of str, optional
+        Numeric columns of the label sheet, such as the motor current, to score beside the sound.
+    hyperparameters : dict, optional
+        Values for the parameters of the method's class in `wiperqc.detectors`.
+    max_laeq_db, max_lafmax_db : float, optional
+        A-weighted levels above which a part fails, in dB SPL with a sensitivity and otherwise in dBFS.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import wiperqc
+    >>> from wiperqc.simulator import write_simulated_set
+    >>> truth = write_simulated_set("set", normal=12, unlabeled=0, test_good=1, test_faulty=0, seconds=3, rate=8000)
+    >>> model = wiperqc.train("set/train", false_alarm_rate=0.1)
+    >>> model.summary.counts
+    {'normal': 12, 'faulty': 0, 'unlabeled': 0}
+    """
     from wiperqc.dataset.sources import load_source
-    from wiperqc.model.training import TrainingOptions, train_model
+    from wiperqc.training.pipeline import TrainingOptions, train_model
 
     limits = LevelLimits(max_laeq_db, max_lafmax_db)
     options = TrainingOptions(method, false_alarm_rate, seed, hyperparameters or {}, limits)
@@ -87,11 +174,45 @@ def train(
 
 
 def save(model: Model, path: Location = "model.wiperqc") -> None:
-    """Write the model. One that it replaces is kept beside it."""
+    """Write a model's file. Another model that was there is kept beside it, as NAME.previous-1.wiperqc and so on.
+
+    Parameters
+    ----------
+    model : Model
+        From `train` or `load`.
+    path : path, default="model.wiperqc"
+        A file of another type is never replaced.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, wiperqc
+    >>> currents = pd.DataFrame({"current": np.random.default_rng(0).normal(3, 0.1, 60), "label": "normal"})
+    >>> wiperqc.save(wiperqc.train(currents), "currents.wiperqc")
+    """
     save_model(model, Path(path))
 
 
 def load(path: Location = "model.wiperqc") -> Model:
+    """Read a model that this or an earlier release wrote. Loading runs no code from the file.
+
+    Parameters
+    ----------
+    path : path, default="model.wiperqc"
+        The model's file.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, wiperqc
+    >>> currents = pd.DataFrame({"current": np.random.default_rng(0).normal(3, 0.1, 60), "label": "normal"})
+    >>> model = wiperqc.train(currents)
+    >>> wiperqc.save(model)
+    >>> wiperqc.load().id == model.id
+    True
+    """
     return load_model(Path(path))
 
 
@@ -105,16 +226,49 @@ def inspect(
     channel: int | None = None,
     sensitivity: float | None = None,
 ) -> Inspection:
-    """The verdict on one file, or on an array at `sample_rate`. An unusable recording is `invalid`, not an error."""
+    """Give the verdict on one recording. An unusable one gets the verdict `invalid`, and raises no error.
+
+    Parameters
+    ----------
+    recording : path or ndarray
+        A file, or samples as (frames,) or with an axis of channels. Integers count from full scale.
+    model : Model or path, default="model.wiperqc"
+        For many recordings, pass a loaded one.
+    sample_rate : int, optional
+        That of an array, in Hz.
+    group : str, optional
+        For a model with groups: one of them, or "auto" for the nearest.
+    values : dict, optional
+        A number for each of the `with_columns` that the model was trained with.
+    channel : int, optional
+        The microphone's channel, from 1. By default, that of training.
+    sensitivity : float, optional
+        The pascals at a sample value of 1, if the gain has changed since a model was trained with one.
+
+    Returns
+    -------
+    Inspection
+
+    Examples
+    --------
+    >>> import wiperqc
+    >>> from wiperqc.simulator import simulate_recording
+    >>> good = [simulate_recording(seed, seconds=3, rate=8000).samples for seed in range(12)]
+    >>> model = wiperqc.train(wiperqc.extract(good, sample_rate=8000, labels=["normal"] * 12))
+    >>> squeal = simulate_recording(99, fault="squeal", excess_db=25, seconds=3, rate=8000)
+    >>> result = wiperqc.inspect(squeal.samples, model, sample_rate=8000)
+    >>> result.verdict, result.events[0].kind
+    ('fail', 'squeal')
+    """
     model = model if isinstance(model, Model) else load(model)
     conditions = Conditions(group, values or {}, channel, pascals_per_unit(None, 0, sensitivity, 1))
     if isinstance(recording, str | PathLike):
         if not Path(recording).is_file():
             raise WiperQCError(f"{recording}: no such file; check the path, or use inspect_all for a folder")
-        return examine_file(model, Path(recording), conditions).inspection
+        return inspect_file(model, Path(recording), conditions).inspection
     if sample_rate is None:
         raise WiperQCError("an array needs its sample_rate")
-    return examine_array(model, recording, sample_rate, conditions, "array").inspection
+    return inspect_array(model, recording, sample_rate, conditions, "array").inspection
 
 
 def inspect_all(
@@ -126,10 +280,39 @@ def inspect_all(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> list[Inspection]:
-    """The verdicts on files and folders, or on a DataFrame's rows. The sheet `labels` gives groups and values."""
+    """Give the verdicts on files and folders, or on the rows of a table of measurements.
+
+    Parameters
+    ----------
+    source : path, list of paths or DataFrame
+        Folders are searched for recordings at any depth.
+    model : Model or path, default="model.wiperqc"
+        For a DataFrame, one that was trained on such a table.
+    group : str, optional
+        For a model with groups: that of the parts which state none, or "auto" for the nearest.
+    labels : path, optional
+        A sheet with each recording's group, and the values that the model was trained with.
+    jobs : int, optional
+        How many processes to use. By default, one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are used instead.
+
+    Returns
+    -------
+    list of Inspection
+        In order. No result depends on the others.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, wiperqc
+    >>> currents = pd.DataFrame({"current": np.random.default_rng(0).normal(3, 0.1, 60), "label": "normal"})
+    >>> results = wiperqc.inspect_all(pd.DataFrame({"current": [3.02, 4.5]}), wiperqc.train(currents))
+    >>> [result.verdict for result in results]
+    ['pass', 'fail']
+    """
     model = model if isinstance(model, Model) else load(model)
     if not isinstance(source, str | PathLike | Sequence):
-        from wiperqc.model.table_inspection import inspect_table
+        from wiperqc.inspection.table import inspect_table
 
         return list(inspect_table(model, source, "table", group))
     paths = _paths(source)
@@ -151,9 +334,47 @@ def write_report(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> list[Inspection]:
-    """Inspect as `inspect_all` does, and write one file's page, or an overview with a folder of pages beside it.
+    """Inspect as `inspect_all` does, and write the report for an expert.
 
-    `audio_folder` is where the training recordings are now, if they have moved.
+    One file gets its own page. Anything else gets an overview, with a folder of pages for the parts that did not pass.
+
+    Parameters
+    ----------
+    source : path, list of paths or DataFrame
+        As for `inspect_all`.
+    model : Model or path, default="model.wiperqc"
+        The model to judge by.
+    output : path, default="report.html"
+        Only an earlier report is ever replaced.
+    audio_folder : path, optional
+        Where the training recordings are now, if they have moved. The report plays the nearest ones.
+    labels : path, optional
+        A sheet with each recording's group and values.
+    group : str, optional
+        For a model with groups: one of them, or "auto" for the nearest.
+    values : dict, optional
+        A number for each of the `with_columns` that the model was trained with.
+    channel : int, optional
+        The microphone's channel, from 1. By default, that of training.
+    sensitivity : float, optional
+        The pascals at a sample value of 1, if the gain has changed since a model was trained with one.
+    jobs : int, optional
+        How many processes to use. By default, one for each core.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers are used instead.
+
+    Returns
+    -------
+    list of Inspection
+
+    Examples
+    --------
+    >>> import wiperqc
+    >>> from wiperqc.simulator import write_simulated_set
+    >>> truth = write_simulated_set("set", normal=12, unlabeled=0, test_good=1, test_faulty=0, seconds=3, rate=8000)
+    >>> results = wiperqc.write_report("set/new/good_001.wav", wiperqc.train("set/train"), "part.html")
+    >>> len(results)
+    1
     """
     from wiperqc.report.inspections import Report
 
@@ -168,7 +389,21 @@ def write_report(
 
 
 def write_model_report(model: Model | Location = "model.wiperqc", output: Location = "model.html") -> None:
-    """Write the model's own page: its data, scores and losses, its suspects, and what to label next."""
+    """Write a model's own page: its data, scores and losses, its suspects, and what to label next.
+
+    Parameters
+    ----------
+    model : Model or path, default="model.wiperqc"
+        The model to describe.
+    output : path, default="model.html"
+        Only an earlier report is ever replaced.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, wiperqc
+    >>> currents = pd.DataFrame({"current": np.random.default_rng(0).normal(3, 0.1, 60), "label": "normal"})
+    >>> wiperqc.write_model_report(wiperqc.train(currents), "currents.html")
+    """
     from wiperqc.report.destination import check_destination, write_page
     from wiperqc.report.training import model_page
 

@@ -2,7 +2,17 @@
 
 
 class WiperQCError(Exception):
-    """Input that wiperqc cannot work with."""
+    """Input that wiperqc cannot work with. The message is one line, with the file, the cause and the fix.
+
+    Examples
+    --------
+    >>> import wiperqc
+    >>> try:
+    ...     wiperqc.load("missing.wiperqc")
+    ... except wiperqc.WiperQCError as error:
+    ...     print(error)
+    missing.wiperqc: no such model; run `wiperqc train` first, or name one with --model
+    """
 
 
 class InvalidRecording(WiperQCError):

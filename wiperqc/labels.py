@@ -6,6 +6,8 @@ NORMAL = "normal"
 FAULTY = "faulty"
 UNLABELED = "unlabeled"
 LABELS = (NORMAL, FAULTY, UNLABELED)
+EXCLUDED = "excluded"  # In place of its label, for a row that may not help to set the threshold.
+SHEET_PREFIX = "sheet_"  # Before a label sheet's further columns, in a feature table and in a model.
 
 _WORDS = {
     **dict.fromkeys([NORMAL, "good", "ok", "io"], NORMAL),

@@ -72,7 +72,8 @@ def _cores() -> int:
 
 @contextmanager
 def _processes(jobs: int, function: Callable[[Any], Any]) -> Iterator[_Pool]:
-    # Unlike multiprocessing, loky does not run the caller's script again in each worker.
+    # This is joblib's own pool, used directly. `joblib.Parallel` does not wait for its reader: it ran 1,000 tasks
+    # ahead of a paused one, and a report's page is 3 MB. Fed eight chunks at a time instead, it took 12% longer.
     from joblib.externals.loky import ProcessPoolExecutor
 
     executor = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(function,), env=ONE_THREAD)

@@ -7,12 +7,11 @@ from sklearn.neighbors import NearestNeighbors
 
 from wiperqc import WiperQCError
 from wiperqc.detectors import make_detector
-from wiperqc.detectors.s3svdd import S3SVDD
+from wiperqc.detectors.baselines.s3svdd import S3SVDD
 from wiperqc.evaluation import Plan, SemiSupervised, Sweep, Unsupervised, clusters, evaluate
 from wiperqc.evaluation.protocols import number_units
 from wiperqc.evaluation.tables import cautions, description
-from wiperqc.model.judging import score_rows
-from wiperqc.model.training import TrainingOptions, train_model
+from wiperqc.training.pipeline import TrainingOptions, train_model
 
 
 def split_of(data, seed):
@@ -25,7 +24,7 @@ def test_the_default_and_if_asked_a_baseline_are_judged_as_train_would_make_them
     split = split_of(data, 3)
     model = train_model(split.training(data), TrainingOptions(method, false_alarm_rate=0.2, seed=3))
     assert run.threshold == model.threshold
-    assert run.scores == pytest.approx(score_rows(model, data.values[split.test], np.zeros(60, int)))
+    assert run.scores == pytest.approx(model.row_scorer.score(data.values[split.test], np.zeros(60, int)))
 
 
 def test_a_baseline_is_judged_at_its_own_threshold(data):

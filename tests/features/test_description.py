@@ -5,11 +5,12 @@ from numpy.testing import assert_allclose
 from tests.sounds import RATE, wiper
 from wiperqc.acoustics.levels import HOP
 from wiperqc.features.banks import filter_banks
-from wiperqc.features.description import FEATURE_COLUMNS, describe, excerpt, with_gain
+from wiperqc.features.catalog import FEATURE_COLUMNS, feature_values, with_gain
+from wiperqc.features.description import describe, excerpt
 
 
 def features(samples):
-    return describe(samples, RATE, filter_banks(RATE)).features
+    return feature_values(describe(samples, RATE, filter_banks(RATE)))
 
 
 def family(values, name):
@@ -20,7 +21,7 @@ def family(values, name):
 def test_an_excerpt_has_the_features_of_the_same_samples_alone(first_frame):
     samples, banks = wiper(1), filter_banks(RATE)
     start, stop = first_frame * HOP, first_frame * HOP + 2 * RATE
-    reused = excerpt(describe(samples, RATE, banks), samples, start, stop, banks).features
+    reused = feature_values(excerpt(describe(samples, RATE, banks), samples, start, stop, banks))
     assert_allclose(reused, features(samples[start:stop]), rtol=1e-3, atol=0.5)  # Band frames differ at the ends.
     assert_allclose(reused[:226], features(samples[start:stop])[:226], rtol=1e-4, atol=1e-4)
 

@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 
 from tests.sounds import wiper
 from wiperqc.features.banks import filter_banks
-from wiperqc.features.description import describe
-from wiperqc.features.paper import PAPER_COLUMNS, frame_tracks, paper_features
+from wiperqc.features.families.paper import PAPER_COLUMNS, paper_features
+from wiperqc.features.tracks import frame_tracks
 
 
 def by_librosa(samples, rate):
@@ -60,7 +60,7 @@ def test_the_features_equal_librosas(rate):
 def test_a_tone_has_its_own_frequency_level_and_pitch_class():
     rate = 16_000
     tone = (0.5 * np.sin(2 * np.pi * 880 * np.arange(20 * rate) / rate)).astype(np.float32)
-    features = dict(zip(PAPER_COLUMNS, describe(tone, rate, filter_banks(rate)).features, strict=False))
+    features = dict(zip(PAPER_COLUMNS, ours(tone, rate), strict=False))
     assert_allclose(features["centroid_mean"], 880, rtol=0.01)
     assert_allclose(features["rms_mean"], 0.5 / np.sqrt(2), rtol=0.01)
     assert_allclose(features["zcr_mean"], 2 * 880 / rate, rtol=0.01)

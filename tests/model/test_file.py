@@ -1,6 +1,7 @@
 import hashlib
 import io
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 import wiperqc
 from tests.sounds import RATE, wiper
 from wiperqc.errors import WiperQCError
-from wiperqc.model import file
+from wiperqc.model import contents
 from wiperqc.model.file import load_model, model_bytes, save_model
 
 # Anywhere, with more weight on the two ends, where a ZIP keeps its structure.
@@ -49,8 +50,8 @@ def test_any_changed_byte_is_refused(model_path, path, position, flip):
 
 def test_a_newer_model_asks_for_an_upgrade(model, path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(file, "MODEL_FORMAT", file.MODEL_FORMAT + 1)
-        path.write_bytes(model_bytes(model))
+        later.setattr(contents, "MODEL_FORMAT", contents.MODEL_FORMAT + 1)
+        path.write_bytes(model_bytes(replace(model)))
     with pytest.raises(WiperQCError, match=r"newer wiperqc.*upgrade"):
         load_model(path)
 

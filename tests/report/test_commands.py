@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import wiperqc
-from wiperqc.model.labelling import most_informative
 from wiperqc.simulator import write_simulated_set
+from wiperqc.training.labelling import most_informative
 
 
 def links_of(path):

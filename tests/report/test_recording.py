@@ -4,6 +4,7 @@ import shutil
 from base64 import b64decode
 from dataclasses import replace
 from html import unescape
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,16 +13,19 @@ from PIL import Image, ImageColor
 
 import wiperqc
 from tests.sounds import RATE, SECONDS, wiper
+from wiperqc.explain.excess import measure_excess
+from wiperqc.inspection.conditions import Conditions
+from wiperqc.inspection.recording import inspect_array, inspect_file
 from wiperqc.model.contents import LevelLimits
-from wiperqc.model.inspection import Conditions, examine_array, examine_file
 from wiperqc.report.latent_map import latent_map
 from wiperqc.report.listening import prepare_listening
 from wiperqc.report.pictures import EXCESS_COLORS, LEVEL_COLORS
 from wiperqc.report.recording import recording_page
+from wiperqc.scoring.view import View
 
 
 def examine(model, samples, rate=RATE):
-    return examine_array(model, samples, rate, Conditions(), "array")
+    return inspect_array(model, samples, rate, Conditions(), "array")
 
 
 def text_of(page):
@@ -65,7 +69,7 @@ def test_the_page_has_the_facts_of_the_result(model, thumping):
 
 def test_the_sounds_are_the_recordings_at_their_true_relative_level(model, thumping, simulated):
     files = [simulated / "train" / neighbor.file for neighbor in thumping.inspection.neighbors[:3]]
-    originals = [thumping.evidence.recording.samples, *(soundfile.read(file)[0] for file in files)]
+    originals = [thumping.analysis.recording.samples, *(soundfile.read(file)[0] for file in files)]
     sounds = sounds_of(recording_page(model, thumping))
     gain = sounds[0].std() / originals[0].std()
     for sound, original in zip(sounds, originals, strict=True):
@@ -74,7 +78,7 @@ def test_the_sounds_are_the_recordings_at_their_true_relative_level(model, thump
 
 
 def test_the_pictures_share_one_scale_and_show_the_excess_where_the_event_is(model, thumping):
-    listening = prepare_listening(model, thumping.inspection, thumping.evidence, None)
+    listening = prepare_listening(model, thumping.inspection, thumping.analysis, None)
     assert all(
         shades_of(track.picture).max() < shades_of(listening.own.picture).max() for _, track in listening.neighbors
     )
@@ -121,7 +125,7 @@ def test_noise_at_a_high_rate_has_no_cycle_and_a_page_under_5_mb(tmp_path, recor
     paths = [record(f"normal/{n}.wav", rng.uniform(-0.3, 0.3, 10 * rate), rate) for n in range(6)]
     paths[0].rename(tmp_path / "new.wav")
     model = wiperqc.train(wiperqc.extract(tmp_path / "normal", rate=rate, jobs=1), hyperparameters={"epochs": 0})
-    page = recording_page(model, examine_file(model, tmp_path / "new.wav", Conditions()))
+    page = recording_page(model, inspect_file(model, tmp_path / "new.wav", Conditions()))
     assert len(sounds_of(page)) == 4 and len(page.encode()) < 5e6
     assert "has no wipe cycle" in text_of(page)
 
@@ -147,12 +151,21 @@ def test_another_methods_page_says_what_its_neighbors_mean(table, method, settin
     assert caveat in text_of(page) and "What drives the score" not in page and len(sounds_of(page)) == 4
 
 
+def test_a_verdict_and_its_page_score_the_recording_and_measure_its_excess_once(model):
+    with (
+        patch.object(View, "assess", autospec=True, side_effect=View.assess) as assess,
+        patch("wiperqc.inspection.recording.measure_excess", wraps=measure_excess) as measure,
+    ):
+        recording_page(model, examine(model, wiper(11, fault="reversal", excess_db=14)))
+    assert (assess.call_count, measure.call_count) == (len(model.scorer.views), 1)
+
+
 def test_the_map_keeps_distances_from_the_centre(model):
     examination = examine(model, wiper(13))
-    drawn = latent_map(model, examination.inspection, examination.evidence)
+    drawn = latent_map(model, examination.inspection, examination.analysis)
     view = model.scorer.views[model.scorer.names.index(examination.inspection.heads[0].name)]
     true = np.linalg.norm(
-        [*view.graph.latents, *view.encoder(examination.evidence.row[None], np.zeros(1, int))], axis=1
+        [*view.graph.latents, *view.encoder(examination.analysis.row[None], np.zeros(1, int))], axis=1
     )
     places = np.array([(each.x, each.y) for each in (*drawn.normal, *drawn.unlabeled, drawn.own)])
     radii = np.linalg.norm(places - (drawn.centre.x, drawn.centre.y), axis=1)

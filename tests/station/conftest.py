@@ -3,10 +3,10 @@ from fastapi.testclient import TestClient
 
 from tests.browser import chromium, page  # noqa: F401
 from wiperqc.dataset.table import write_table
-from wiperqc.station.background import Background
-from wiperqc.station.intake import Station
-from wiperqc.station.models import give_model
-from wiperqc.station.store import Store
+from wiperqc.station.learning.background import Background
+from wiperqc.station.line.intake import Station
+from wiperqc.station.store.database import Store
+from wiperqc.station.store.models import give_model
 from wiperqc.station.web.app import create_app
 from wiperqc.station.web.guard import Rules
 from wiperqc.station.web.service import Service

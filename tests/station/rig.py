@@ -11,8 +11,8 @@ import httpx
 import soundfile
 
 from tests.sounds import RATE, wiper
-from wiperqc.station.results import Arrival
-from wiperqc.station.review import decide
+from wiperqc.station.store.results import Arrival
+from wiperqc.station.store.review import decide
 
 _UNLIKE_TRAINING = 10_000
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.station.rig import good, send
-from wiperqc.station.models import live_model
+from wiperqc.station.store.models import live_model
 
 
 def test_retraining_from_the_command_line_goes_live_only_when_accepted(run, station, model):

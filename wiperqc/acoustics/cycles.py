@@ -1,7 +1,7 @@
 """The period of the wipe cycle, which is two strokes.
 
-The strongest repeat in a wiper's sound may be the stroke or the cycle, depending on how alike the strokes are.
-But in some band the strokes always resemble each other, so a cycle has an echo half-way through and a stroke has none.
+The strongest repeat in a wiper's sound may be the stroke or the cycle, depending on how alike the two strokes are.
+They always resemble each other in some band, so a repeat that also shows at half its period is the cycle.
 """
 
 from dataclasses import replace
@@ -117,7 +117,7 @@ def _has_echo(by_envelope: np.ndarray, repeat: int) -> bool:
 
 
 def _is_beyond_chance(likeness: np.ndarray, by_envelope: np.ndarray, cycle: int) -> bool:
-    """A chance likeness does not come round again. Where the recording is too short to see, ask for a closer one."""
+    """Whether the repeat is real: it shows again at twice the lag, or is very clear in a short recording."""
     if by_envelope[:, cycle].max() < MIN_LIKENESS_OF_BEST_ENVELOPE:
         return False
     if 2.1 * cycle >= len(likeness):

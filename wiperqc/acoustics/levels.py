@@ -78,6 +78,7 @@ def _hann_leakage(offset: np.ndarray) -> np.ndarray:
 
 
 def levels_from_frames(weighted_power: np.ndarray, rate: int) -> Levels:
+    """The levels of a sound at `rate` Hz, from each frame's A-weighted mean square (see `a_weights`)."""
     hop_s = HOP / rate
     decay = np.exp(-np.arange(0, 14 * FAST_S, hop_s) / FAST_S)
     meter = np.convolve(decay / decay.sum(), UNSMEAR)
@@ -87,6 +88,12 @@ def levels_from_frames(weighted_power: np.ndarray, rate: int) -> Levels:
 
 
 def sound_levels(samples: np.ndarray, rate: int) -> Levels:
+    """The A-weighted levels of mono `samples` at `rate` Hz.
+
+    >>> tone = np.sqrt(2) * np.sin(2 * np.pi * 1000 * np.arange(96_000) / 48_000, dtype=np.float32)
+    >>> abs(sound_levels(tone, 48_000).laeq_db) < 0.1
+    True
+    """
     blocks = magnitude_blocks(samples, FRAME_SIZE, HOP)
     return levels_from_frames(np.concatenate([np.square(block) @ a_weights(rate) for _, block in blocks]), rate)
 

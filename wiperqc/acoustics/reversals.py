@@ -47,7 +47,7 @@ def find_reversals(bands: BandSpectrogram, period_s: float) -> list[Reversal]:
 
 
 def _while_wiping(frames: np.ndarray, evidence: np.ndarray) -> np.ndarray:
-    """Drop the frames before the wiper starts and after it stops, through which the chain runs on."""
+    """Drop the chain's frames from before the wiper starts and after it stops."""
     if len(frames) < 2:
         return frames[evidence > 0]
     typical = np.resize([evidence[::2].mean(), evidence[1::2].mean()], len(frames))

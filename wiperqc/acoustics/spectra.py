@@ -29,6 +29,7 @@ class BandSpectrogram:
 
     @property
     def duration_s(self) -> float:
+        """The time that the frames cover."""
         return len(self.power) * self.hop_s
 
 
@@ -44,11 +45,13 @@ class Bank:
             self.pieces.append((bins, bands, np.ascontiguousarray(weights[bins, bands])))
 
     def apply(self, power: np.ndarray, out: np.ndarray) -> None:
+        """Write the product of `power` (frames, bins) and the filters into `out` (frames, bands)."""
         for bins, bands, weights in self.pieces:
             np.matmul(power[:, bins], weights, out=out[:, bands])
 
 
 def decibels(power: np.ndarray) -> np.ndarray:
+    """Ten times the logarithm of `power`. Silence gives -140 dB."""
     return 10 * np.log10(power + POWER_FLOOR)
 
 
@@ -58,11 +61,13 @@ def mel(hz: ArrayLike) -> np.ndarray:
 
 
 def mel_to_hz(mels: ArrayLike) -> np.ndarray:
+    """The inverse of `mel`."""
     return 700 * np.expm1(mels)
 
 
 @cache
 def hann(size: int) -> np.ndarray:
+    """The periodic Hann window of `size` samples."""
     return np.hanning(size + 1)[:-1].astype(np.float32)
 
 
@@ -108,6 +113,7 @@ def band_filters(rate: int) -> tuple[Bank, np.ndarray]:
 
 
 def band_spectrogram(samples: np.ndarray, rate: int) -> BandSpectrogram:
+    """The power of mono `samples` at `rate` Hz in 48 mel bands, in half-overlapping frames of about 32 ms."""
     size = band_frame_size(rate)
     filters, centres = band_filters(rate)
     power = np.empty((1 + len(samples) // (size // 2), BAND_COUNT), np.float32)

@@ -42,6 +42,7 @@ def check_complete(path: Path) -> None:
 
 
 def ends_before_audio(path: Path) -> bool:
+    """Whether the file starts as a WAV or AIFF, and has no chunk of audio."""
     with path.open("rb") as file:
         return file.read(12)[8:] in (b"WAVE", b"AIFF", b"AIFC") and _audio_chunk(file) is None
 
@@ -101,7 +102,7 @@ def _check_audio_chunk(file: BinaryIO, start: int, declared: int, size: int) -> 
 
 
 def _starts_metadata(data: bytes, room: int) -> bool:
-    """Samples can spell a chunk's name by chance, but hardly also a length that fits."""
+    """Whether `data` starts a chunk or tag. Samples can spell a name by chance, but rarely a length too."""
     length = min(int.from_bytes(data[4:8], "little"), int.from_bytes(data[4:8], "big"))
     is_chunk = data[:4].strip(b"_ ").isalnum() and (length <= room or data[7:8] == b"\x11")  # The latter in W64.
     return is_chunk or data.startswith((b"ID3", b"TAG"))

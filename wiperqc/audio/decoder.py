@@ -21,20 +21,25 @@ _UNKNOWN_LENGTH = 2**62
 
 
 class AudioFile(soundfile.SoundFile):
+    """An open audio file that is read from start to end."""
+
     def seekable(self) -> bool:
-        """Otherwise soundfile seeks after each read, which fails in a FLAC of unknown length."""
+        """Always False, or soundfile would seek after each read, which fails in a FLAC of unknown length."""
         return False
 
     @property
     def lossy(self) -> bool:
+        """Whether its codec discards part of the sound."""
         return not self.subtype.startswith(("PCM", "FLOAT", "DOUBLE", "ALAC"))
 
     @property
     def declared_frames(self) -> int | None:
+        """The length that its header states, if it states one."""
         return self.frames if self.frames < _UNKNOWN_LENGTH else None
 
 
 def open_audio(path: Path) -> AudioFile:
+    """Open a file of a format that wiperqc reads. Raise InvalidRecording for any other."""
     try:
         # A descriptor, because libsndfile would guess a format from the name, and mishandles some names.
         file = AudioFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
@@ -68,7 +73,7 @@ def decode(file: AudioFile, path: Path, channel: int) -> Iterator[np.ndarray]:
 def _pcm_24_blocks(
     path: Path, start: int, length: int, width: int, channels: int, channel: int
 ) -> Iterator[np.ndarray]:
-    """libsndfile takes several times as long on 3-byte samples, and reads 4-byte ones 48 dB low or as noise."""
+    """Decode 24-bit WAV. libsndfile is several times slower on 3-byte samples, and misreads 4-byte ones."""
     stride = width * channels
     high_aligned = width == 4 and _fills_high_bytes(
         np.fromfile(path, "<i4", min(length // 4, BLOCK_SAMPLES), offset=start)
@@ -87,11 +92,12 @@ def _pcm_24_blocks(
 
 
 def _fills_high_bytes(words: np.ndarray) -> bool:
-    """arecord leaves the high byte to the sign, or empty. Other programs fill it and empty the low one."""
+    """Whether 24-bit samples lie in the high bytes of 4-byte words. arecord puts them in the low ones."""
     return not (words & 0xFF).any() and not np.isin(words >> 24, (0, -1)).all()
 
 
 def pieces(block: np.ndarray) -> Iterator[np.ndarray]:
+    """Views of `block`, each small enough for the processor's cache."""
     return (block[first : first + PIECE_SAMPLES] for first in range(0, len(block), PIECE_SAMPLES))
 
 

@@ -127,7 +127,7 @@ def _nearly_still(probe: np.ndarray, frames: int) -> tuple[int, int, list[Span]]
 
 
 def _piled_up(block: np.ndarray, rail: float) -> int:
-    """Samples clipped at this extreme. Full scale plays no part, since float files in pascals have none."""
+    """How many samples are clipped at the extreme value `rail`. Full scale is no guide, as float files have none."""
     at_rail = int(np.count_nonzero(block == rail))
     if at_rail < _MIN_CLIPPED_SAMPLES // 2:
         return 0
@@ -136,7 +136,7 @@ def _piled_up(block: np.ndarray, rail: float) -> int:
 
 
 def _is_last_bit_noise(probe: np.ndarray, span: float) -> bool:
-    """What a 16-bit converter gives with nothing plugged in. Floats in small units take many more values."""
+    """Whether the samples take only a few neighbouring 16-bit values, as with nothing plugged in."""
     return span <= 2 * _LAST_BITS * _STEP_16_BIT and len(np.unique(probe)) <= 2 * _LAST_BITS + 1
 
 

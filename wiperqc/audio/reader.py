@@ -46,10 +46,12 @@ class Recording:
 
     @property
     def duration_s(self) -> float:
+        """The length of the sound, without the digital silence around it."""
         return len(self.samples) / self.rate
 
 
 def file_sha256(path: Path) -> str:
+    """The SHA-256 of the file's bytes, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -148,7 +150,7 @@ def _prepare(
 
 
 def _sound(blocks: Iterable[np.ndarray], health: Health) -> Iterator[np.ndarray]:
-    """The offset goes before resampling, which would turn it into a step at each end."""
+    """The sound without its offset. That must go before resampling, which would turn it into a step at each end."""
     position = 0
     for block in blocks:
         for piece in pieces(block[max(health.start - position, 0) : max(health.stop - position, 0)]):

@@ -20,7 +20,7 @@ def adjust(
     """
     from wiperqc.model.contents import LevelLimits
     from wiperqc.model.file import load_model, save_model
-    from wiperqc.model.findings import findings
+    from wiperqc.training.findings import findings
 
     model = original = load_model(model_path)
     if false_alarm_rate is not None:

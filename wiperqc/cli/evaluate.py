@@ -1,5 +1,3 @@
-import sys
-from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +6,7 @@ import click
 
 from wiperqc.cli import options
 from wiperqc.cli.extract import refuse_extraction_options, run_extraction
-from wiperqc.cli.output import note, say
+from wiperqc.cli.output import note, progress, say
 from wiperqc.detectors import METHODS
 
 _SHARES = ("label_rate", "contamination", "test_share")
@@ -23,11 +21,6 @@ def _sweep(context: click.Context, parameter: click.Parameter, text: str | None)
     values = options.assignments(context, parameter, (f"all=[{listed}]",))["all"]
     name = name.strip()
     return name if "." in name else name.replace("-", "_"), listed.split(",") if isinstance(values, str) else values
-
-
-def _progress(results: Iterable[Any], total: int) -> Iterator[Any]:
-    with click.progressbar(results, total, f"Fitting {total} models", file=sys.stderr) as bar:
-        yield from bar
 
 
 @click.command()
@@ -78,9 +71,9 @@ def evaluate(
 
     from wiperqc import evaluation
     from wiperqc.dataset.sources import load_source
+    from wiperqc.detectors import DEFAULT_METHOD
     from wiperqc.evaluation.results import PAGE, SEEDS, SUMMARY, check_replaceable, write_results
     from wiperqc.evaluation.tables import cautions, description, titled_tables
-    from wiperqc.model.contents import DEFAULT_METHOD
     from wiperqc.parallel import Workers
 
     plan = evaluation.Plan(
@@ -96,7 +89,9 @@ def evaluate(
     refuse_extraction_options(source)
     data, unreadable = load_source(source, with_columns, partial(run_extraction, **extraction))
     workers = Workers(extraction["jobs"], extraction["scheduler"])
-    result = evaluation.evaluate(data, plan, left_out=unreadable, workers=workers, progress=_progress, warn=note)
+    result = evaluation.evaluate(
+        data, plan, left_out=unreadable, workers=workers, progress=partial(progress, "Fitting"), warn=note
+    )
 
     for sentence in description(result):
         say(sentence)

@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ def extract(source: Path, output: Path, **extraction: Any) -> None:
     Run again, it extracts only new and changed files. Exits with 4 if some audio was unusable.
     """
     from wiperqc.dataset.columns import measures_of
-    from wiperqc.model.checks import unhealthy_rows
+    from wiperqc.health.screening import unhealthy_rows
 
     result = run_extraction(source, output=output, **extraction)
     table = result.table
@@ -72,7 +73,7 @@ def run_extraction(
         channel=channel,
         pascals_per_unit=pascals_per_unit(calibrator, calibrator_db, sensitivity, channel),
         workers=Workers(jobs, scheduler),
-        progress=progress,
+        progress=partial(progress, "Extracting"),
     )
     if result.skipped:
         note(f"Skipped {result.skipped} file(s) that are not audio.")

@@ -11,7 +11,7 @@ from wiperqc.cli import options
 from wiperqc.cli.output import EXIT_STATUS, note, plain, say
 
 if TYPE_CHECKING:
-    from wiperqc.model.result import Inspection
+    from wiperqc.inspection.result import Inspection
 
 _COLORS = {"pass": "blue", "review": "yellow", "invalid": "magenta", "fail": "red"}
 _NEIGHBORS_SHOWN = 5
@@ -27,7 +27,7 @@ _DRIVERS_SHOWN = 2
     "--report", "report_path", type=options.PATH, metavar="FILE.html", help="Also write a report for experts."
 )
 @click.option("--audio-folder", type=options.PATH, help="Where the training recordings are now, for the report.")
-@click.option("--group", help="The kind of part, for a model with groups; auto takes the nearest.")
+@click.option("--group", help="The variant of the part, for a model with groups; auto takes the nearest.")
 @click.option(
     "--value",
     "values",
@@ -38,7 +38,7 @@ _DRIVERS_SHOWN = 2
 )
 @click.option("--labels", type=options.PATH, help="A sheet with each recording's group and values.")
 @click.option("--channel", type=click.IntRange(min=1), help="The microphone's channel.  [default: the model's]")
-@options.calibration
+@options.sensitivity
 @options.workers
 def inspect(
     paths: tuple[Path, ...],
@@ -61,9 +61,9 @@ def inspect(
     Exit status: 0 all pass, 3 review, 4 invalid recording, 5 fail; the highest wins.
     """
     from wiperqc.acoustics.calibrator import pascals_per_unit
-    from wiperqc.model.batch import inspection_of, plan_jobs, run_jobs
+    from wiperqc.inspection.batch import inspection_of, plan_jobs, run_jobs
+    from wiperqc.inspection.conditions import Conditions
     from wiperqc.model.file import load_model
-    from wiperqc.model.inspection import Conditions
     from wiperqc.parallel import Workers
 
     if words := [name for name, value in values.items() if not isinstance(value, int | float)]:
@@ -78,7 +78,7 @@ def inspect(
     model = load_model(model_path)
     results: Iterable[Inspection]
     if model.acoustics is None:
-        from wiperqc.model.table_inspection import inspect_table_file
+        from wiperqc.inspection.table import inspect_table_file
 
         results = chain.from_iterable(inspect_table_file(model, path, group) for path in paths)
         results = report.of_rows(model, results) if report else results
@@ -92,13 +92,13 @@ def inspect(
             results = report.of_recordings(model, paths, planned, workers)
         else:
             results = run_jobs(model, planned, workers, inspection_of)
-    status = show_all(results, as_json, with_drivers=model.baseline is None)
+    status = show_all(results, as_json)
     if report:
         note(f"Wrote {report.path}.")
     raise SystemExit(status)
 
 
-def show_all(results: Iterable["Inspection"], as_json: bool, *, with_drivers: bool) -> int:
+def show_all(results: Iterable["Inspection"], as_json: bool) -> int:
     """Print the results as they come, and give the exit status."""
     verdicts: Counter[str] = Counter()
     for result in results:
@@ -106,13 +106,13 @@ def show_all(results: Iterable["Inspection"], as_json: bool, *, with_drivers: bo
         if as_json:
             click.echo(json.dumps(result.to_dict(), allow_nan=False))
         else:
-            _show(result, with_drivers)
+            _show(result)
     if verdicts.total() > 1:
         note(", ".join(f"{verdicts[verdict]} {verdict}" for verdict in EXIT_STATUS))
     return max(EXIT_STATUS[verdict] for verdict in verdicts)
 
 
-def _show(result: "Inspection", with_drivers: bool) -> None:
+def _show(result: "Inspection") -> None:
     click.echo(f"{click.style(result.verdict.upper(), _COLORS[result.verdict], bold=True)}  {plain(result.file)}")
     if result.reason:
         say(f"  {result.reason}")
@@ -130,7 +130,7 @@ def _show(result: "Inspection", with_drivers: bool) -> None:
     ]
     for line in filter(None, ("; ".join(str(part) for part in parts if part) for parts in (facts, sound))):
         say(f"  {line}")
-    for line in _explanation(result, with_drivers):
+    for line in _explanation(result):
         say(f"  {line}")
     say("  weight  distance  label      nearest in training")
     for neighbor in result.neighbors[:_NEIGHBORS_SHOWN]:
@@ -138,9 +138,9 @@ def _show(result: "Inspection", with_drivers: bool) -> None:
     click.echo()
 
 
-def _explanation(result: "Inspection", with_drivers: bool) -> Iterator[str]:
-    from wiperqc.model.reasons import band_words, driver_words, time_words, view_words
-    from wiperqc.model.reversal_levels import END_NAMES
+def _explanation(result: "Inspection") -> Iterator[str]:
+    from wiperqc.explain.reasons import band_words, driver_words, time_words, view_words
+    from wiperqc.explain.reversal_levels import END_NAMES
 
     ends = [
         f"{END_NAMES[good.end]} {max(levels):.1f} (good parts up to {good.high_db:.1f})"
@@ -149,7 +149,7 @@ def _explanation(result: "Inspection", with_drivers: bool) -> Iterator[str]:
     ]
     if ends:
         yield f"loudest reversals: {', '.join(ends)}"
-    if with_drivers and result.verdict != "pass" and (head := result.heads[0]).drivers:
+    if result.scoring_heads and result.verdict != "pass" and (head := result.heads[0]).drivers:
         where = " and ".join(map(driver_words, head.drivers[:_DRIVERS_SHOWN]))
         yield f"differs most in the {view_words(head)}: {where}"
     for event in result.events[:_EVENTS_SHOWN]:

@@ -9,13 +9,14 @@ from typing import Any
 
 import click
 
-from wiperqc.detectors import METHODS
+from wiperqc.detectors import DEFAULT_METHOD, METHODS
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)
 
 
 def together(*options: Decorator) -> Decorator:
+    """One decorator that adds all of these options, in this order."""
     return lambda command: reduce(lambda wrapped, option: option(wrapped), reversed(options), command)
 
 
@@ -41,7 +42,7 @@ model = click.option(
     show_envvar=True,
     help="The model file.",
 )
-method = click.option("--method", type=click.Choice(list(METHODS)), default="gar-dsvdd", help="The detector.")
+method = click.option("--method", type=click.Choice(list(METHODS)), default=DEFAULT_METHOD, help="The detector.")
 seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="The same seed gives the same result.")
 hyperparameters = click.option(
     "--set", "hyperparameters", metavar="NAME=VALUE", multiple=True, callback=assignments, help="Set a hyperparameter."
@@ -53,7 +54,7 @@ workers = together(
     click.option("--jobs", type=click.IntRange(min=1), help="Processes to use.  [default: one a core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
 )
-calibration = together(
+sensitivity = together(
     click.option("--calibrator", type=PATH, help="A calibrator's recording; levels are then in dB SPL."),
     click.option("--calibrator-db", type=float, default=94.0, help="The calibrator's level in dB SPL."),
     click.option("--sensitivity", type=float, help="Pascals at a sample value of 1, in place of --calibrator."),
@@ -62,7 +63,7 @@ extraction = together(
     click.option("--labels", type=PATH, help="The label sheet.  [default: labels.csv in SOURCE]"),
     click.option("--rate", type=int, metavar="HZ", help="The analysis rate.  [default: the commonest, up to 32000]"),
     click.option("--channel", type=click.IntRange(min=1), default=1, help="The microphone's channel, from 1."),
-    calibration,
+    sensitivity,
     workers,
 )
 limits = together(

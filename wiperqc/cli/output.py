@@ -17,17 +17,20 @@ def plain(text: str) -> str:
 
 
 def say(text: str) -> None:
+    """Print a line of the result to standard output."""
     click.echo(plain(text))
 
 
 def note(text: str) -> None:
+    """Print a message to standard error."""
     click.echo(plain(text), err=True)
 
 
-def progress(results: Iterable[Any], total: int) -> Iterable[Any]:
+def progress(title: str, results: Iterable[Any], total: int) -> Iterable[Any]:
+    """Pass on `total` results, with a bar named `title` if standard error is a terminal."""
     if not sys.stderr.isatty():
         return results
     from rich.console import Console
     from rich.progress import track
 
-    return track(results, "Extracting", total=total, console=Console(stderr=True), transient=True)
+    return track(results, title, total=total, console=Console(stderr=True), transient=True)

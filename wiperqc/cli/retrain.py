@@ -17,9 +17,9 @@ def retrain(folder: Path, training: Path | None, accept: bool, discard: bool, ro
 
     The station may be running. Nothing changes on the line until the candidate is accepted.
     """
-    from wiperqc.model.findings import findings
-    from wiperqc.station import models
-    from wiperqc.station.store import Store
+    from wiperqc.station.store import models
+    from wiperqc.station.store.database import Store
+    from wiperqc.training.findings import findings
 
     if accept + discard + roll_back + bool(training) > 1:
         raise click.UsageError("give only one of --training, --accept, --discard and --roll-back")
@@ -30,7 +30,7 @@ def retrain(folder: Path, training: Path | None, accept: bool, discard: bool, ro
             models.discard(store)
             return say("The candidate is discarded.")
 
-        from wiperqc.station import retraining
+        from wiperqc.station.learning import retraining
 
         candidate = retraining.retrain(store, training)
         review = candidate.review

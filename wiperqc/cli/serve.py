@@ -15,9 +15,9 @@ from wiperqc.errors import WiperQCError
 from wiperqc.station import defaults
 
 if TYPE_CHECKING:
+    from wiperqc.inspection.conditions import Conditions
     from wiperqc.model.contents import Model
-    from wiperqc.model.inspection import Conditions
-    from wiperqc.station.store import Store
+    from wiperqc.station.store.database import Store
 
 store_option = click.option(
     "--store", "folder", type=options.PATH, default=defaults.STORE, help="The station's folder of results and models."
@@ -69,7 +69,7 @@ class _PlainLines(logging.Formatter):
     "--max-upload-mb", type=click.FloatRange(0.1, 10_000), default=defaults.UPLOAD_MB, help="Refuse larger uploads."
 )
 @training_option
-@click.option("--group", help="The kind of part, for recordings that state none.")
+@click.option("--group", help="The variant of the part, for recordings that state none.")
 @click.option(
     "--value",
     "values",
@@ -78,7 +78,7 @@ class _PlainLines(logging.Formatter):
     help="A value that the model was trained --with, for recordings that state none.",
 )
 @click.option("--channel", type=click.IntRange(min=1), help="The microphone's channel.  [default: the model's]")
-@options.calibration
+@options.sensitivity
 def serve(
     model_path: Path,
     folder: Path,
@@ -96,10 +96,10 @@ def serve(
     """Run a test station: judge arriving recordings, queue doubtful ones for an expert, and retrain."""
     from threadpoolctl import threadpool_limits
 
-    from wiperqc.station.background import Background
-    from wiperqc.station.intake import Station, log
-    from wiperqc.station.store import Store
-    from wiperqc.station.watcher import Watcher
+    from wiperqc.station.learning.background import Background
+    from wiperqc.station.line.intake import Station, log
+    from wiperqc.station.line.watcher import Watcher
+    from wiperqc.station.store.database import Store
     from wiperqc.station.web.guard import Rules
     from wiperqc.station.web.server import address_of, listen, make_server, side_work
     from wiperqc.station.web.service import Service
@@ -138,7 +138,7 @@ def _given_model(path: Path, folder: Path) -> "Model | None":
 
 
 def _live_model(store: "Store", given: "Model | None", path: Path) -> "Model":
-    from wiperqc.station.models import give_model, live_model
+    from wiperqc.station.store.models import give_model, live_model
 
     if given:
         give_model(store, given, path)
@@ -158,8 +158,8 @@ def _conditions(
     sensitivity: float | None,
 ) -> "Conditions":
     from wiperqc.acoustics.calibrator import pascals_per_unit
-    from wiperqc.model.inspection import Conditions
-    from wiperqc.station.conditions import check_usual_conditions, stated_conditions
+    from wiperqc.inspection.conditions import Conditions
+    from wiperqc.station.line.conditions import check_usual_conditions, stated_conditions
 
     assert model.acoustics
     pascals = pascals_per_unit(calibrator, calibrator_db, sensitivity, channel or model.acoustics.settings.channel)

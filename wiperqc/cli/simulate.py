@@ -34,5 +34,6 @@ def simulate(output: Path | None, faults: tuple[str, ...], cycles_per_minute: fl
 
 
 def unused_folder(name: str) -> Path:
+    """`name`, or else `name-2` and so on: the first that does not exist."""
     names = chain([name], (f"{name}-{number}" for number in count(2)))
     return next(folder for folder in map(Path, names) if not folder.exists())

@@ -37,8 +37,8 @@ def train(
     from wiperqc.dataset.sources import load_source
     from wiperqc.model.contents import LevelLimits
     from wiperqc.model.file import check_replaceable, save_model
-    from wiperqc.model.findings import findings
     from wiperqc.report.destination import check_destination, write_page
+    from wiperqc.training.findings import findings
 
     check_replaceable(output)
     if report:
@@ -48,7 +48,7 @@ def train(
     refuse_extraction_options(source)
     data, left_out = load_source(source, with_columns, partial(run_extraction, **extraction))
 
-    from wiperqc.model.training import TrainingOptions, train_model
+    from wiperqc.training.pipeline import TrainingOptions, train_model
 
     chosen = TrainingOptions(method, false_alarm_rate, seed, hyperparameters, LevelLimits(max_laeq, max_lafmax))
     model = train_model(data, chosen, left_out=left_out)

@@ -24,6 +24,7 @@ _LAYOUT = hashlib.sha256(" ".join([__version__, *NUMBER_COLUMNS]).encode()).hexd
 
 
 def stamp(path: Path, name: str, settings: ReadSettings) -> str:
+    """A digest that changes whenever the file's row could. It is empty for a file that cannot be reached."""
     try:
         status = path.stat()
     except OSError:
@@ -53,14 +54,17 @@ class RowCache:
                 file.truncate(file.tell() - len(data))  # A run that was killed can leave part of a record.
 
     def check_replaceable(self) -> None:
+        """Raise if the table's path holds another type of file, or a table of a newer format."""
         if self.table.exists():
             next(_table_rows(self.table), None)
 
     def add(self, stamp: str, row: Row) -> None:
+        """Append a finished row to the journal."""
         with writing(self.table), self.journal.open("ab") as file:
             file.write(np.array((stamp, row.sha256, row.numbers), _RECORD).tobytes())
 
     def close(self) -> None:
+        """Remove the journal, once the table has its rows."""
         self.journal.unlink(missing_ok=True)
 
 

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from wiperqc.audio.reader import ReadSettings
-from wiperqc.dataset.label_sheet import SHEET_PREFIX, read_labels
+from wiperqc.dataset.label_sheet import read_labels
 from wiperqc.dataset.numerals import holds_numbers, numbers
-from wiperqc.dataset.rows import HALF_COLUMNS, MEASURE_COLUMNS, RECORDING_WIDTHS
+from wiperqc.dataset.rows import HALF_PREFIX, MEASURE_COLUMNS, RECORDING_WIDTHS
 from wiperqc.dataset.spreadsheets import TEXT_COLUMNS, tidy_name
-from wiperqc.dataset.table import is_feature_table, settings_of
+from wiperqc.dataset.table import feature_columns, is_feature_table, settings_of
 from wiperqc.errors import WiperQCError
-from wiperqc.features.description import FEATURE_COLUMNS
-from wiperqc.labels import UNLABELED
+from wiperqc.labels import FAULTY, SHEET_PREFIX, UNLABELED
 
+# A station's tables have this column. A cell has what its row counts as when the threshold is set, or is blank.
+CALIBRATES_AS_COLUMN = "ref_calibrates_as"
 _ROW_NAMES = ("id", "index", "unnamed:_0", "date", "day", "timestamp")  # These would pass for measurements.
 _NEVER_BLANK = (*RECORDING_WIDTHS, "level_db", "top_band_db")
 
@@ -25,7 +26,28 @@ _NEVER_BLANK = (*RECORDING_WIDTHS, "level_db", "top_band_db")
 class Dataset:
     """Arrays with one entry a row. Text that a table lacks is "", and a missing number is NaN.
 
-    `settings`, `halves` and `measures` are there for recordings alone.
+    Attributes
+    ----------
+    origin : str
+        The table's or folder's name, for messages.
+    columns : list of str
+        The names of the features.
+    values : ndarray of shape (rows, columns)
+        The features.
+    files, labels, groups, units : ndarray of str
+        What the table's columns of these names say.
+    overrides : ndarray of str
+        The cells of `CALIBRATES_AS_COLUMN`.
+    hashes, folders : ndarray of str
+        Each recording's SHA-256, and the folder that its file name is relative to.
+    has_labels : bool
+        Whether the table has a `label` column at all.
+    settings : ReadSettings or None
+        How the recordings were read, or None for a table of other measurements.
+    halves : ndarray of shape (rows, descriptors) or None
+        The descriptors of each recording's first half.
+    measures : dict of ndarray
+        The recordings' `ref_` measures, by the names of `rows.MEASURE_WIDTHS`.
     """
 
     origin: str
@@ -35,12 +57,22 @@ class Dataset:
     labels: np.ndarray
     groups: np.ndarray
     units: np.ndarray
+    overrides: np.ndarray
     hashes: np.ndarray
     folders: np.ndarray
     has_labels: bool
     settings: ReadSettings | None
     halves: np.ndarray | None
     measures: dict[str, np.ndarray]
+
+    @property
+    def calibrates_as(self) -> np.ndarray:
+        """What each row counts as when the threshold is set.
+
+        That is its label, unless the row was picked for its score. A pool row that an expert has called good still
+        counts as `unlabeled`, since the pool is a fair sample only as a whole. Any other picked row is `excluded`.
+        """
+        return np.where((self.overrides == "") | (self.labels == FAULTY), self.labels, self.overrides.astype(str))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -53,9 +85,10 @@ class Dataset:
 def to_dataset(
     table: pd.DataFrame, origin: str, *, with_columns: Sequence[str] = (), columns: Sequence[str] | None = None
 ) -> Dataset:
-    """`with_columns` names label-sheet columns that join a recording's features.
+    """Check a table, and take its `columns` as the features. `origin` names it in messages.
 
-    Of any other table, the named `columns` are taken, or else all that are numeric.
+    By default, a feature table gives its descriptors and the label-sheet columns in `with_columns`, and any other
+    table gives all its numeric columns.
     """
     if table.empty:
         raise WiperQCError(f"{origin}: the table has no rows; add some")
@@ -69,8 +102,9 @@ def to_dataset(
     settings, halves, measures = None, None, {}
     if is_feature_table(table):
         settings = settings_of(table, origin)
-        columns = [*FEATURE_COLUMNS, *(SHEET_PREFIX + tidy_name(name) for name in with_columns)]
-        halves = number_matrix(table, HALF_COLUMNS, origin, np.float32)
+        columns = columns or [*feature_columns(table), *(SHEET_PREFIX + tidy_name(name) for name in with_columns)]
+        features = [name for name in columns if not name.startswith(SHEET_PREFIX)]
+        halves = number_matrix(table, [HALF_PREFIX + name for name in features], origin, np.float32)
         measures = measures_of(table, origin)
     elif with_columns:
         raise WiperQCError(f"{origin}: not made from recordings, so all its numeric columns count; leave out --with")
@@ -91,6 +125,7 @@ def to_dataset(
         labels=np.array(labels, dtype="U9"),
         groups=text("group"),
         units=text("unit"),
+        overrides=text(CALIBRATES_AS_COLUMN),
         hashes=text("ref_sha256"),
         folders=text("ref_folder"),
         has_labels="label" in table,
@@ -98,6 +133,12 @@ def to_dataset(
         halves=halves,
         measures=measures,
     )
+
+
+def fill_missing(values: np.ndarray, medians: np.ndarray) -> np.ndarray:
+    """`values` (rows, columns), with each NaN replaced by its column's entry in `medians`."""
+    missing = np.isnan(values)
+    return np.where(missing, medians, values).astype(values.dtype) if missing.any() else values
 
 
 def measures_of(table: pd.DataFrame, origin: str) -> dict[str, np.ndarray]:
@@ -118,11 +159,12 @@ def _numeric_columns(table: pd.DataFrame, origin: str) -> list[str]:
     return names
 
 
-def number_matrix(table: pd.DataFrame, columns: Sequence[str], origin: str, kind: type) -> np.ndarray:
+def number_matrix(table: pd.DataFrame, columns: Sequence[str], origin: str, dtype: type) -> np.ndarray:
+    """The named columns as (rows, columns), with NaN for a blank. Raise for a missing or an infinite one."""
     if missing := [name for name in columns if name not in table]:
         where = "its label sheet" if missing[0].startswith(SHEET_PREFIX) else "the table"
         raise WiperQCError(f"{origin}: {where} has no column {missing[0].removeprefix(SHEET_PREFIX)!r}; add it")
-    values: np.ndarray = np.empty((len(table), len(columns)), kind, order="F")
+    values: np.ndarray = np.empty((len(table), len(columns)), dtype, order="F")
     for position, name in enumerate(columns):
         values[:, position] = numbers(table[name], origin)
     if np.isinf(values).any():

@@ -29,7 +29,29 @@ Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # Passes on results, g
 
 @dataclass(frozen=True)
 class Extraction:
-    """`invalid` gives the cause for each recording that has no row. `reused` rows came from an earlier run."""
+    """The result of `wiperqc.extract`.
+
+    Attributes
+    ----------
+    table : DataFrame
+        One row for each usable recording, with `file`, `label`, the descriptors and the `ref_` columns.
+    settings : ReadSettings
+        The analysis rate in Hz, the channel and the sensitivity.
+    invalid : dict
+        The cause for each recording that has no row.
+    skipped : int
+        The files that are not audio.
+    reused : int
+        The rows that came from an earlier run.
+
+    Examples
+    --------
+    >>> import numpy as np, wiperqc
+    >>> noise = np.random.default_rng(0).normal(0, 0.1, 16_000)
+    >>> extraction = wiperqc.extract({"noise": noise, "dead": 0 * noise}, sample_rate=16_000)
+    >>> extraction.table.file.tolist(), list(extraction.invalid)
+    (['noise'], ['dead'])
+    """
 
     table: pd.DataFrame = field(repr=False)
     settings: ReadSettings

@@ -12,13 +12,13 @@ from wiperqc.dataset.folders import Listing
 from wiperqc.dataset.spreadsheets import TEXT_COLUMNS, read_spreadsheet
 from wiperqc.errors import WiperQCError
 from wiperqc.files import printable
-from wiperqc.labels import UNLABELED, label_of
+from wiperqc.labels import SHEET_PREFIX, UNLABELED, label_of
 
-SHEET_PREFIX = "sheet_"
 _DEFAULT_NAMES = ("labels.csv", "labels.xlsx")
 
 
 def find_sheet(folder: Path) -> Path | None:
+    """The folder's labels.csv or labels.xlsx, if it has one. Raise if it has both."""
     found = [path for path in sorted(folder.iterdir()) if path.name.lower() in _DEFAULT_NAMES]
     if len(found) > 1:
         raise WiperQCError(f"{folder}: holds both {found[0].name} and {found[1].name}; choose one with --labels")

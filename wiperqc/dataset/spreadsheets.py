@@ -17,6 +17,7 @@ from wiperqc.errors import WiperQCError
 from wiperqc.files import replacing
 
 TEXT_COLUMNS = ("file", "label", "group", "unit")
+_TEXT_REFERENCES = ("ref_sha256", "ref_folder", "ref_stamp", "ref_calibrates_as")
 _HEAD_ROWS = 200
 _FORMULA = r"('*[=+\-@\t\r])"  # With any apostrophes before it, so that escaping can be undone.
 # What pandas, openpyxl, zipfile and csv raise on a damaged file.
@@ -25,6 +26,11 @@ _SUMMARIES = ("total", "totals", "sum", "average", "mean")
 
 
 def tidy_name(name: object) -> str:
+    """A column's name in the form that wiperqc compares.
+
+    >>> tidy_name(" Motor  Current")
+    'motor_current'
+    """
     return "_".join(str(name).split()).casefold()
 
 
@@ -57,6 +63,7 @@ def csv_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write the frame whole or not at all, so that a spreadsheet runs none of its text."""
     with replacing(path) as temporary:
         csv_text(frame).to_csv(temporary, index=False, encoding="utf-8")
 
@@ -103,7 +110,7 @@ def _text_part(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _is_text_column(name: str) -> bool:
-    return name in TEXT_COLUMNS or name.startswith("sheet_") or name in ("ref_sha256", "ref_folder", "ref_stamp")
+    return name in TEXT_COLUMNS or name.startswith("sheet_") or name in _TEXT_REFERENCES
 
 
 def _split_head(path: Path) -> tuple[str, list[list[str]]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,11 @@ from pyarrow.parquet import ParquetFile
 
 from wiperqc.audio.reader import ReadSettings
 from wiperqc.dataset.numerals import numbers
-from wiperqc.dataset.rows import NUMBER_COLUMNS
+from wiperqc.dataset.rows import HALF_PREFIX, MEASURE_COLUMNS, NUMBER_COLUMNS
 from wiperqc.dataset.spreadsheets import read_spreadsheet, write_csv
 from wiperqc.errors import WiperQCError
+from wiperqc.features.catalog import FAMILIES, families_in
+from wiperqc.features.families.paper import PAPER
 from wiperqc.files import replacing
 
 TABLE_FORMAT = 1
@@ -23,6 +26,7 @@ SETTING_COLUMNS = ("ref_format", "ref_rate", "ref_channel", "ref_pascals_per_uni
 
 
 def setting_values(settings: ReadSettings) -> dict[str, float]:
+    """The values of `SETTING_COLUMNS` for rows that are made with these settings."""
     values = TABLE_FORMAT, settings.rate, settings.channel, settings.pascals_per_unit or np.nan
     return dict(zip(SETTING_COLUMNS, values, strict=True))
 
@@ -32,7 +36,19 @@ def is_feature_table(table: pd.DataFrame) -> bool:
     return "ref_format" in table
 
 
+def feature_columns(table: pd.DataFrame) -> list[str]:
+    """The columns of the descriptor families that a feature table has. An older table may have fewer of them."""
+    present = [PAPER, *families_in(table.columns)]
+    return [column for family in FAMILIES if family in present for column in family.columns]
+
+
+def _needed_columns(table: pd.DataFrame) -> list[str]:
+    features = feature_columns(table)
+    return [*features, *chain(*MEASURE_COLUMNS.values()), *(HALF_PREFIX + name for name in features)]
+
+
 def check_not_newer(table: pd.DataFrame, origin: object) -> None:
+    """Raise if the feature table has a format that this wiperqc does not know."""
     if (newest := numbers(table.ref_format, origin).max()) > TABLE_FORMAT:
         raise WiperQCError(f"{origin}: written by a newer wiperqc (format {newest:g}); upgrade wiperqc")
 
@@ -40,7 +56,7 @@ def check_not_newer(table: pd.DataFrame, origin: object) -> None:
 def settings_of(table: pd.DataFrame, origin: object) -> ReadSettings:
     """How the rows were made. Raise unless they were all made alike, in a format that this version knows."""
     check_not_newer(table, origin)
-    if missing := [name for name in (*SETTING_COLUMNS, *NUMBER_COLUMNS) if name not in table]:
+    if missing := [name for name in (*SETTING_COLUMNS, *_needed_columns(table)) if name not in table]:
         raise WiperQCError(f"{origin}: the column {missing[0]} is missing; run `wiperqc extract` again")
     settings = pd.DataFrame({name: numbers(table[name], origin) for name in SETTING_COLUMNS})
     if len(foreign := settings.index[~(settings.iloc[:, :3] > 0).all(axis=1)]):
@@ -79,6 +95,7 @@ def read_table_in_parts(path: Path) -> Iterator[pd.DataFrame]:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a feature table whole or not at all: as CSV if the name says so, otherwise as Parquet."""
     if path.suffix.lower() == ".csv":
         return write_csv(table, path)
     with replacing(path) as temporary:

@@ -11,29 +11,47 @@ from wiperqc.errors import WiperQCError
 if TYPE_CHECKING:
     from wiperqc.detectors.base import Detector
 
+DEFAULT_METHOD = "gar-dsvdd"
+PAPER_METHOD = "gar-dsvdd-paper"
 METHODS = {
-    "gar-dsvdd": "wiperqc.detectors.gar_dsvdd:GarDSVDD",
-    "gar-dsvdd-paper": "wiperqc.detectors.gar_dsvdd_paper:GarDSVDDPaper",
-    "deep-svdd": "wiperqc.detectors.deep_svdd:DeepSVDD",
-    "deep-svdd-soft": "wiperqc.detectors.deep_svdd_soft:SoftDeepSVDD",
-    "deep-sad": "wiperqc.detectors.deep_sad:DeepSAD",
-    "drocc": "wiperqc.detectors.drocc:DROCC",
-    "ocsvm": "wiperqc.detectors.ocsvm:OCSVM",
-    "svdd": "wiperqc.detectors.svdd:SVDD",
-    "s3svdd": "wiperqc.detectors.s3svdd:S3SVDD",
-    "gald": "wiperqc.detectors.gald:GALD",
-    "knn": "wiperqc.detectors.knn:KNN",
-    "lof": "wiperqc.detectors.lof:LOF",
-    "iforest": "wiperqc.detectors.iforest:IForest",
-    "kmeans": "wiperqc.detectors.kmeans:KMeansDistance",
+    "gar-dsvdd": "wiperqc.detectors.default.gar_dsvdd:GarDSVDD",
+    "gar-dsvdd-paper": "wiperqc.detectors.baselines.gar_dsvdd_paper:GarDSVDDPaper",
+    "deep-svdd": "wiperqc.detectors.baselines.deep_svdd:DeepSVDD",
+    "deep-svdd-soft": "wiperqc.detectors.baselines.deep_svdd_soft:SoftDeepSVDD",
+    "deep-sad": "wiperqc.detectors.baselines.deep_sad:DeepSAD",
+    "drocc": "wiperqc.detectors.baselines.drocc:DROCC",
+    "ocsvm": "wiperqc.detectors.baselines.ocsvm:OCSVM",
+    "svdd": "wiperqc.detectors.baselines.svdd:SVDD",
+    "s3svdd": "wiperqc.detectors.baselines.s3svdd:S3SVDD",
+    "gald": "wiperqc.detectors.baselines.gald:GALD",
+    "knn": "wiperqc.detectors.baselines.knn:KNN",
+    "lof": "wiperqc.detectors.baselines.lof:LOF",
+    "iforest": "wiperqc.detectors.baselines.iforest:IForest",
+    "kmeans": "wiperqc.detectors.baselines.kmeans:KMeansDistance",
 }
 _CLASSES = {location.partition(":")[2]: location for location in METHODS.values()}
 
 
 def make_detector(name: str, /, seed: int = 0, **hyperparameters: Any) -> "Detector":
-    """An unfitted detector of one of the `METHODS`, with its hyperparameters checked.
+    """Make an unfitted detector, and check its hyperparameters.
 
-    `seed` becomes the `random_state` of a method that has one, unless `hyperparameters` names that itself.
+    Parameters
+    ----------
+    name : str
+        One of `METHODS`.
+    seed : int, default=0
+        The `random_state` of a method that has one, unless `hyperparameters` sets that itself.
+    **hyperparameters
+        Values for the parameters of the method's class.
+
+    Returns
+    -------
+    Detector
+
+    Examples
+    --------
+    >>> make_detector("knn", k=3)
+    KNN(k=3)
     """
     if name not in METHODS:
         raise WiperQCError(f"there is no method {name!r}; choose from {', '.join(METHODS)}")

@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wiperqc.detectors.limits import Limit
+from wiperqc.detectors.cross_fit import CrossFit
+from wiperqc.detectors.ranges import out_of_range
+from wiperqc.detectors.sample import Sample
 from wiperqc.errors import WiperQCError
 from wiperqc.labels import FAULTY, LABELS, NORMAL, UNLABELED
 
@@ -29,13 +31,21 @@ class DetectorError(WiperQCError, ValueError):
 class Detector(OutlierMixin, BaseEstimator):
     """An anomaly detector that learns from labelled and unlabelled rows.
 
-    A method declares its hyperparameters (see `estimator`) and the class variables below, and writes `_fit` and
-    `_score`, which see scaled rows. Its fitted attributes end in `_` and hold numbers, numeric arrays or lists of
-    them: that is all that `state` needs.
+    A method declares its hyperparameters as fields (see `estimator`) with types from `ranges`, sets the class
+    variables below, and writes `_fit` and `_score`, which see scaled rows. Its fitted attributes end in `_` and hold
+    numbers, numeric arrays or lists of them, so that `state` can store them.
+
+    Attributes
+    ----------
+    threshold_ : float
+        The `anomaly_score` above which `predict` flags a row.
+    fitted_rows_ : ndarray of int
+        The positions of the rows that the method learned from.
+    shift_, scale_ : ndarray
+        What is subtracted from each column, and what it is then divided by.
     """
 
     method: ClassVar[str]  # The name that users give.
-    limits: ClassVar[Mapping[str, Limit]] = {}  # By hyperparameter.
     learns_from: ClassVar[tuple[str, ...]] = (NORMAL, UNLABELED)  # Rows with other labels never reach `_fit`.
     needs_normal: ClassVar[bool] = True
     max_rows: ClassVar[int | None] = None
@@ -54,9 +64,20 @@ class Detector(OutlierMixin, BaseEstimator):
         return rows.mean(axis=0), rows.std(axis=0)
 
     def fit(self, X: ArrayLike, y: object = None, *, labels: ArrayLike | None = None) -> Self:
-        """Fit to `X` (rows, columns). `labels` has one of `wiperqc.labels.LABELS` a row; None means all normal.
+        """Learn from training rows.
 
-        `y` is ignored, as by every scikit-learn outlier detector.
+        Parameters
+        ----------
+        X : array-like of shape (rows, columns)
+            Finite numbers.
+        y : ignored
+            As by every scikit-learn outlier detector.
+        labels : array-like of shape (rows,), optional
+            "normal", "unlabeled" or "faulty" for each row. By default, all are normal.
+
+        Returns
+        -------
+        self
         """
         self.check_hyperparameters()
         rows = validate_data(self, X, dtype=np.float64)
@@ -72,9 +93,9 @@ class Detector(OutlierMixin, BaseEstimator):
         return self
 
     def check_hyperparameters(self) -> None:
-        for name, limit in self.limits.items():
-            if not limit.accepts(value := getattr(self, name)):
-                raise DetectorError(f"{name} of {self.method} must be {limit.description}, not {value!r}")
+        """Raise for the first hyperparameter that is out of its range."""
+        for name, problem in out_of_range(self):
+            raise DetectorError(f"{name} of {self.method} {problem}")
 
     def check_labels(self, labels: np.ndarray, rows: int) -> None:
         """Raise unless the method can fit `rows` rows with these labels. It takes no time, unlike `fit`."""
@@ -86,7 +107,7 @@ class Detector(OutlierMixin, BaseEstimator):
             raise DetectorError(f"{self.method} needs rows labelled normal; label some, or use knn, which needs none")
         if (count := np.sum(np.isin(labels, self.learns_from) & (labels != FAULTY))) < 2:
             raise DetectorError(
-                f"{self.method} needs at least 2 {self._kinds} rows and got {count} sample(s); add more"
+                f"{self.method} needs at least 2 {self._good_labels} rows and got {count} sample(s); add more"
             )
         self.check_size(labels)
 
@@ -94,12 +115,12 @@ class Detector(OutlierMixin, BaseEstimator):
         """Raise if rows with these labels are more than the method can fit."""
         if self.max_rows is not None and (count := np.isin(labels, self.learns_from).sum()) > self.max_rows:
             raise DetectorError(
-                f"{self.method} fits at most {self.max_rows:,} {self._kinds} rows and got {count:,}; "
+                f"{self.method} fits at most {self.max_rows:,} {self._good_labels} rows and got {count:,}; "
                 "use gar-dsvdd, deep-sad or iforest, which take any number"
             )
 
     @property
-    def _kinds(self) -> str:
+    def _good_labels(self) -> str:
         return " or ".join(label for label in self.learns_from if label != FAULTY)
 
     def _scaled(self, X: ArrayLike) -> np.ndarray:
@@ -107,16 +128,15 @@ class Detector(OutlierMixin, BaseEstimator):
         return (validate_data(self, X, dtype=np.float64, reset=False) - self.shift_) / self.scale_
 
     def anomaly_score(self, X: ArrayLike) -> np.ndarray:
-        """One score a row, higher for more anomalous, whatever other rows come with it."""
+        """One score for each row of `X`, higher for more anomalous. No score depends on the other rows."""
         return self._score(self._scaled(X))
 
-    def training_scores(self) -> np.ndarray | None:
-        """The scores of `fitted_rows_`, from a method whose `anomaly_score` would count each as its own neighbour."""
-        return None
+    def cross_fit(self, sample: Sample, seed: int = 0) -> CrossFit:
+        """Fit as `wiperqc train` does, and give every row a score from a fit that did not see it.
 
-    def for_calibration(self) -> Self:
-        """The same method, with scores on a scale that suits a threshold from held-out rows."""
-        return self
+        The estimator itself stays unfitted. `seed` draws the folds of a method that has no `random_state` for them.
+        """
+        raise NotImplementedError
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
         """The negative of `anomaly_score`, as scikit-learn has it."""
@@ -124,6 +144,7 @@ class Detector(OutlierMixin, BaseEstimator):
 
     @property
     def offset_(self) -> float:
+        """The threshold on `score_samples`, as scikit-learn has it."""
         return -self.threshold_
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:

@@ -1,6 +1,8 @@
 """Training rows with what is known about each, and their division into folds."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -16,31 +18,61 @@ _COPY_DISTANCE = 0.1  # Of the usual distance between neighbours.
 
 @dataclass(frozen=True)
 class Sample:
-    """`groups` and `units` are numbers from 0. A unit's rows are one part, and never judge each other."""
+    """Training rows, ready for a detector.
+
+    Attributes
+    ----------
+    rows : ndarray of shape (rows, columns)
+        With no missing value.
+    labels : ndarray of str
+        One of `wiperqc.labels.LABELS` for each row.
+    groups, units : ndarray of int
+        Each row's group and unit, numbered from 0. The rows of a unit are one part, and never judge each other.
+    group_count : int
+        How many groups there are, including any that has no row here.
+    columns : sequence of str
+        The columns' names, if they have any.
+    rate : int or None
+        The analysis rate in Hz, where the rows come from recordings.
+    halves : ndarray or None
+        Like `rows`, for the first half of each recording.
+    """
 
     rows: np.ndarray
     labels: np.ndarray
     groups: np.ndarray
     units: np.ndarray
     group_count: int
+    columns: Sequence[str] = ()
+    rate: int | None = None
+    halves: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, which: np.ndarray) -> "Sample":
-        return Sample(self.rows[which], self.labels[which], self.groups[which], self.units[which], self.group_count)
+        parts: dict[str, Any] = {name: each[which] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        return replace(self, **parts)
 
     @property
     def normal(self) -> np.ndarray:
+        """Which rows are labelled normal."""
         return self.labels == NORMAL
 
     @property
     def pool(self) -> np.ndarray:
+        """Which rows are unlabelled."""
         return self.labels == UNLABELED
 
     @property
     def faulty(self) -> np.ndarray:
+        """Which rows are labelled faulty."""
         return self.labels == FAULTY
+
+
+def group_means(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+    """The mean of each of `count` groups, as (count, columns). A group with no row takes the mean of all."""
+    return np.array([values[groups == group if group in groups else slice(None)].mean(0) for group in range(count)])
 
 
 def join_copies(rows: np.ndarray, units: np.ndarray) -> np.ndarray:

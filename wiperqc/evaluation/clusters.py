@@ -27,6 +27,7 @@ FAULT_CENTER = (3.0, 0.0)
 
 
 def study_plan(methods: Sequence[str] = METHODS, seeds: int = 10) -> Plan:
+    """The paper's protocol and settings for these methods."""
     settings = {key: value for key, value in HYPERPARAMETERS.items() if key.partition(".")[0] in methods}
     return Plan(methods, PROTOCOL, range(seeds), settings)
 

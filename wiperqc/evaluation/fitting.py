@@ -2,21 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from wiperqc.dataset.columns import Dataset
-from wiperqc.detectors import make_detector
+from wiperqc.dataset.columns import Dataset, fill_missing
+from wiperqc.detectors import DEFAULT_METHOD, make_detector
 from wiperqc.detectors.base import Detector
+from wiperqc.detectors.baselines.base import BaselineDetector, baseline_inputs
+from wiperqc.detectors.preparation import prepare_sample
 from wiperqc.errors import WiperQCError
 from wiperqc.evaluation.pyod_methods import PYOD_PREFIX, PyodDetector
-from wiperqc.model.baseline_fit import baseline_columns, group_origins
-from wiperqc.model.contents import DEFAULT_METHOD
-from wiperqc.model.judging import fill_missing, score_rows
-from wiperqc.model.preparation import prepare_sample
-from wiperqc.model.training import TrainingOptions, train_model
+from wiperqc.training.pipeline import TrainingOptions, train_model
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,7 @@ class Fitted:
     held_out: dict[str, float]
 
     def score(self, data: Dataset) -> np.ndarray:
+        """The scores of new rows. Raise for a group that training did not have."""
         numbers = {name.casefold(): number for number, name in enumerate(self.groups or [""])}
         if unseen := [name for name in data.groups if name.casefold() not in numbers]:
             raise WiperQCError(f"{data.origin}: the group {unseen[0]!r} has too few parts to train on; add some")
@@ -49,7 +47,7 @@ def fit_method(
     if method == DEFAULT_METHOD or (as_trained and not method.startswith(PYOD_PREFIX)):
         model = train_model(training, TrainingOptions(method, false_alarm_rate, seed, hyperparameters))
         held_out = dict(zip(model.references.files, model.references.scores.tolist(), strict=True))
-        return Fitted(partial(score_rows, model), model.threshold, model.medians, model.groups, held_out)
+        return Fitted(model.row_scorer.score, model.threshold, model.medians, model.groups, held_out)
 
     if method.startswith(PYOD_PREFIX):
         # Without labels this is GALD's protocol, in which its rivals see columns from 0 to 1.
@@ -57,14 +55,14 @@ def fit_method(
         detector: Detector = PyodDetector(name=method, settings=hyperparameters, min_max=min_max, random_state=seed)
     else:
         detector = make_detector(method, seed, **hyperparameters)
-    sample, medians, names = prepare_sample(training)
-    columns = baseline_columns(training)
-    origins = group_origins(sample, columns)
-
-    def inputs(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        return rows[:, columns] - origins[groups]
-
+    assert isinstance(detector, BaselineDetector)
+    sample, layout = prepare_sample(training)
+    inputs = baseline_inputs(sample)
     detector.fit(inputs(sample.rows, sample.groups), labels=sample.labels)
     scores = None if training.has_labels else detector.training_scores()
     held_out = {} if scores is None else dict(zip(training.files[detector.fitted_rows_], scores, strict=True))
-    return Fitted(lambda *part: detector.anomaly_score(inputs(*part)), detector.threshold_, medians, names, held_out)
+
+    def score_rows(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return detector.anomaly_score(inputs(rows, groups))
+
+    return Fitted(score_rows, detector.threshold_, layout.medians, layout.groups, held_out)

@@ -22,7 +22,7 @@ METRICS = {
 
 
 def measure(faulty: np.ndarray, scores: np.ndarray, flagged: np.ndarray) -> dict[str, float]:
-    """The partial AUC is standardised, so that chance is 0.5. Precision is 0 where nothing is flagged."""
+    """The `METRICS` of a test, as shares. The partial AUC is 0.5 at chance, and precision is 0 without a flag."""
     caught, detection, false_alarms = np.sum(flagged & faulty), flagged[faulty].mean(), flagged[~faulty].mean()
     return {
         "f1": 2 * caught / (flagged.sum() + faulty.sum()),

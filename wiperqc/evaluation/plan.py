@@ -9,20 +9,35 @@ from wiperqc.errors import WiperQCError
 from wiperqc.evaluation.protocols import Protocol, SemiSupervised
 from wiperqc.evaluation.pyod_methods import PYOD_PREFIX, pyod_hyperparameters
 from wiperqc.model.contents import check_rate
-from wiperqc.model.training import TrainingOptions
+from wiperqc.training.pipeline import TrainingOptions
 
 _PROTOCOL_SETTINGS = ("label_rate", "contamination")
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """`name` is `label_rate`, `contamination`, or a hyperparameter as `Plan` names them."""
+    """A setting to vary in an evaluation.
+
+    Parameters
+    ----------
+    name : str
+        "label_rate", "contamination", or a hyperparameter as `Plan` names them.
+    values : list
+        Each is run on the same splits.
+
+    Examples
+    --------
+    >>> from wiperqc.evaluation import Plan, Sweep
+    >>> [each.value for each in Plan(["knn"], sweep=Sweep("k", [1, 5])).candidates()]
+    ['1', '5']
+    """
 
     name: str
     values: Sequence[Any]
 
     @property
     def of_protocol(self) -> bool:
+        """Whether it varies how the rows are divided, and not a method."""
         return self.name in _PROTOCOL_SETTINGS
 
 
@@ -38,10 +53,30 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Plan:
-    """The first of `methods` is the one that the others are tested against.
+    """What an evaluation is to run. It is checked when it is made.
 
-    A hyperparameter `NAME` goes to every method that has it, and `METHOD.NAME` to that method alone. With
-    `as_trained`, every method but PyOD's has the threshold that `train` gives it, in place of its paper's.
+    Parameters
+    ----------
+    methods : list of str, default=all of `wiperqc.detectors.METHODS`
+        The first is the one that the others are tested against. "pyod:CLASS" names a detector of PyOD.
+    protocol : SemiSupervised or Unsupervised, default=SemiSupervised()
+        How the rows are divided.
+    seeds : list of int, default=range(10)
+        Each gives one split.
+    hyperparameters : dict, optional
+        NAME goes to every method that has it, and METHOD.NAME to that method alone.
+    sweep : Sweep, optional
+        A setting to vary.
+    false_alarm_rate : float, default=0.05
+        What the default method's threshold aims at.
+    as_trained : bool, default=False
+        Give the baselines the thresholds of `wiperqc.train`, in place of their papers'.
+
+    Examples
+    --------
+    >>> from wiperqc.evaluation import Plan
+    >>> [each.hyperparameters for each in Plan(["knn", "lof"], hyperparameters={"lof.k": 10}).candidates()]
+    [{}, {'k': 10}]
     """
 
     methods: Sequence[str] = tuple(METHODS)
@@ -79,6 +114,7 @@ class Plan:
                 TrainingOptions(each.method, self.false_alarm_rate, 0, each.hyperparameters)
 
     def candidates(self) -> list[Candidate]:
+        """Each method with its settings, once for each swept value that concerns it."""
         return [candidate for method in self.methods for candidate in self._candidates_of(method)]
 
     def _candidates_of(self, method: str) -> list[Candidate]:

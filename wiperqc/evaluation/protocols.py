@@ -1,23 +1,20 @@
 """How rows of known truth are divided into what a method may learn from and what it is judged on."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from wiperqc.dataset.columns import Dataset
-from wiperqc.detectors.limits import FRACTION, PROPORTION, Limit
+from wiperqc.detectors.ranges import Proportion, out_of_range
 from wiperqc.detectors.sample import join_copies
 from wiperqc.errors import WiperQCError
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
 
 FEWEST_LABELED = 3  # Parts, whatever the label rate: fewer have no spread to speak of.
 _MOST_COMPARED = 20_000  # Finding inexact copies compares all pairs of rows.
-_LIMITS = {
-    "label_rate": PROPORTION,
-    "contamination": Limit("a number from 0 to below 1", lambda value: PROPORTION.accepts(value) and value < 1),
-    "test_share": Limit("a number above 0, up to 0.4", lambda value: FRACTION.accepts(value) and value <= 0.4),
-}
 
 
 @dataclass(frozen=True)
@@ -38,20 +35,35 @@ class Split:
 
 @dataclass(frozen=True)
 class SemiSupervised:
-    """The GAR-DSVDD paper's protocol, by default with the shares of its wiper study.
+    """The protocol of the GAR-DSVDD paper, by default with the shares of its wiper study.
 
-    `test_share` of the good and of the faulty parts are tested, and as many kept for validation. Of the other good
-    parts, `label_rate` are labelled. The rest form the pool, with faulty rows as `contamination` of it.
+    Parameters
+    ----------
+    label_rate : float, default=0.1
+        The share of the good training parts that are labelled. The rest form the pool.
+    contamination : float, default=0.1
+        The faulty share of that pool.
+    test_share : float, default=0.2
+        The share of the good and of the faulty parts that are tested. As many again are kept for validation.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from wiperqc.evaluation import Plan, SemiSupervised, evaluate
+    >>> currents = np.random.default_rng(0).normal(np.repeat([3, 5], [80, 20]), 0.1)
+    >>> table = pd.DataFrame({"current": currents, "label": np.repeat(["normal", "faulty"], [80, 20])})
+    >>> runs = evaluate(table, Plan(["knn"], SemiSupervised(label_rate=0.5), seeds=[0])).by_seed()
+    >>> int(runs.labeled_rows[0]), int(runs.test_rows[0])
+    (24, 20)
     """
 
-    label_rate: float = 0.1
-    contamination: float = 0.1
-    test_share: float = 0.2
+    label_rate: Proportion = 0.1
+    contamination: Annotated[float, Field(ge=0, lt=1, description="a number from 0 to below 1")] = 0.1
+    test_share: Annotated[float, Field(gt=0, le=0.4, description="a number above 0, up to 0.4")] = 0.2
 
     def __post_init__(self) -> None:
-        for name, limit in _LIMITS.items():
-            if not limit.accepts(value := getattr(self, name)):
-                raise WiperQCError(f"the {name.replace('_', ' ')} must be {limit.description}, not {value!r}")
+        for name, problem in out_of_range(self):
+            raise WiperQCError(f"the {name.replace('_', ' ')} {problem}")
 
     def split(self, data: Dataset, units: np.ndarray, seed: int) -> Split:
         """The validation and test parts depend on the seed alone, so that a sweep's runs are paired."""
@@ -64,12 +76,12 @@ class SemiSupervised:
         good = with_good[~np.isin(with_good, bad)]
 
         test, validation = np.zeros((2, len(data)), bool)
-        for kind in (good, bad):
-            count = max(1, round(self.test_share * len(kind)))
+        for remaining in (good, bad):
+            count = max(1, round(self.test_share * len(remaining)))
             for part in (test, validation):
-                taken = _spaced(kind, count, rng)
+                taken = _spaced(remaining, count, rng)
                 part |= np.isin(units, taken)
-                kind = kind[~np.isin(kind, taken)]
+                remaining = remaining[~np.isin(remaining, taken)]
         training = ~test & ~validation
         candidates = with_good[np.isin(with_good, units[training])]
         if len(candidates) < FEWEST_LABELED or not all(
@@ -90,9 +102,20 @@ class SemiSupervised:
 
 @dataclass(frozen=True)
 class Unsupervised:
-    """GALD's protocol: a method fits all rows without their labels, and is judged on the same rows."""
+    """The protocol of the GALD paper: a method fits all rows without their labels, and is judged on them.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from wiperqc.evaluation import Plan, Unsupervised, evaluate
+    >>> currents = np.random.default_rng(0).normal(np.repeat([3, 5], [80, 20]), 0.1)
+    >>> table = pd.DataFrame({"current": currents, "label": np.repeat(["normal", "faulty"], [80, 20])})
+    >>> int(evaluate(table, Plan(["iforest"], Unsupervised(), seeds=[0])).by_seed().test_rows[0])
+    100
+    """
 
     def split(self, data: Dataset, units: np.ndarray, seed: int) -> Split:
+        """The same for every seed."""
         none = np.empty(0, np.intp)
         return Split(none, np.arange(len(data)), none, np.flatnonzero(data.labels != UNLABELED))
 

@@ -16,7 +16,7 @@ from wiperqc.dataset.columns import Dataset
 from wiperqc.labels import UNLABELED, label_of
 
 _MIMII = re.compile(r"(?P<machine>.*/id_\d+)/(?P<word>normal|abnormal)/\d+\.\w+")
-_DCASE = re.compile(r"(?P<kind>.*)/(?:train|test|source_test|target_test)/(?P<name>[^/]+)")
+_DCASE = re.compile(r"(?P<machine>.*)/(?:train|test|source_test|target_test)/(?P<name>[^/]+)")
 _DCASE_NAME = re.compile(r"(?:(?:normal|anomaly)_)?(id_\d+)_\d+\.|(section_\d+)_")
 _DCASE_SUPPLEMENT = re.compile(r"/supplemental/section_\d+_[^/]+$")  # A machine without its noise, or the reverse.
 _DCASE_WORD = re.compile(r"(?:^|_)(normal|anomaly)_")
@@ -44,5 +44,5 @@ def _read(path: str) -> tuple[tuple[str, ...], str] | None:
         return tuple(match["machine"].split("/")), label_of(match["word"]) or UNLABELED
     if (match := _DCASE.fullmatch(path)) and (name := _DCASE_NAME.match(match["name"])):
         word = _DCASE_WORD.search(match["name"])
-        return (*match["kind"].split("/"), name[1] or name[2]), (word and label_of(word[1])) or UNLABELED
+        return (*match["machine"].split("/"), name[1] or name[2]), (word and label_of(word[1])) or UNLABELED
     return None

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from wiperqc.detectors.base import Detector, DetectorError, estimator
+from wiperqc.detectors.base import DetectorError, estimator
+from wiperqc.detectors.baselines.base import BaselineDetector
 from wiperqc.errors import WiperQCError
 
 PYOD_PREFIX = "pyod:"
@@ -41,11 +42,12 @@ def pyod_class(method: str) -> type:
 
 
 def pyod_hyperparameters(method: str) -> list[str]:
+    """The names that the constructor of this PyOD detector takes."""
     return list(signature(pyod_class(method)).parameters)
 
 
 @estimator
-class PyodDetector(Detector):
+class PyodDetector(BaselineDetector):
     """Fits the normal and unlabelled rows and keeps PyOD's threshold. It cannot be saved, as PyOD's state is a pickle.
 
     Columns become z-scores, or with `min_max` run from 0 to 1.
@@ -72,6 +74,7 @@ class PyodDetector(Detector):
             self.threshold_ = float(self.model_.threshold_)
 
     def training_scores(self) -> np.ndarray:
+        """PyOD's own scores of the training rows."""
         return np.ravel(self.model_.decision_scores_)
 
     def _score(self, rows: np.ndarray) -> np.ndarray:

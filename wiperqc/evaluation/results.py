@@ -28,6 +28,7 @@ def check_replaceable(folder: Path) -> None:
 
 
 def write_results(evaluation: Evaluation, folder: Path) -> None:
+    """Write the summary, the runs and the page into `folder`. Only an earlier evaluation is replaced."""
     check_replaceable(folder)
     for name, table in {SUMMARY: evaluation.summary(), SEEDS: evaluation.by_seed()}.items():
         write_csv(table.assign(**{FORMAT_NAME: FORMAT}), folder / name)

@@ -20,8 +20,8 @@ from wiperqc.evaluation.metrics import METRICS, measure, paired_p_values
 from wiperqc.evaluation.plan import Candidate, Plan, hyperparameter_names
 from wiperqc.evaluation.protocols import Split, number_units
 from wiperqc.evaluation.public_sets import label_public_set
+from wiperqc.health.screening import unhealthy_rows
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
-from wiperqc.model.checks import unhealthy_rows
 from wiperqc.parallel import Workers
 
 FLAG_EVERYTHING = "flag everything"
@@ -47,7 +47,32 @@ class Run:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`left_out` gives the cause for each unusable recording, and `failures` for each method that could not run."""
+    """The result of `evaluate`.
+
+    Attributes
+    ----------
+    origin : str
+        The name of the data.
+    groups : list of str
+        Their groups.
+    plan : Plan
+        What was run.
+    runs : list of Run
+        One for each method, swept value and seed, with its test scores.
+    left_out : dict
+        The cause for each unusable recording.
+    failures : dict
+        The cause for each method that could not run.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from wiperqc.evaluation import Plan, evaluate
+    >>> currents = np.random.default_rng(0).normal(np.repeat([3, 5], [80, 20]), 0.1)
+    >>> table = pd.DataFrame({"current": currents, "label": np.repeat(["normal", "faulty"], [80, 20])})
+    >>> evaluate(table, Plan(["knn"], seeds=range(2))).by_seed().method.tolist()
+    ['knn', 'knn', 'flag everything', 'flag everything']
+    """
 
     origin: str
     groups: list[str]
@@ -88,9 +113,37 @@ def evaluate(
     progress: Progress | None = None,
     warn: Callable[[str], None] = lambda _: None,
 ) -> Evaluation:
-    """`source` is whatever `wiperqc.train` takes, a dataset, or a function that draws a dataset for each seed.
+    """Fit each method to each seed's split of labelled data, and test it, as `wiperqc evaluate` does.
 
-    `left_out` is as for `train_model`. Before anything is fitted, `warn` hears of each method that has too many rows.
+    Parameters
+    ----------
+    source : path, Extraction, DataFrame, Dataset or callable
+        Whatever `wiperqc.train` takes, with both normal and faulty rows; or a function from a seed to a Dataset.
+    plan : Plan
+        The methods, the protocol and the seeds.
+    left_out : dict, optional
+        The cause for each recording that a Dataset lacks, to be listed in the result.
+    workers : Workers, optional
+        Where the fits run. By default, in this process.
+    progress : callable, optional
+        Is given the results as they come and their number, and passes them on.
+    warn : callable, optional
+        Before anything is fitted, is given a sentence for each method that has too many rows.
+
+    Returns
+    -------
+    Evaluation
+        Its `summary()` has each metric as a share from 0 to 1.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from wiperqc.evaluation import Plan, evaluate
+    >>> currents = np.random.default_rng(0).normal(np.repeat([3, 5], [80, 20]), 0.1)
+    >>> table = pd.DataFrame({"current": currents, "label": np.repeat(["normal", "faulty"], [80, 20])})
+    >>> summary = evaluate(table, Plan(["gar-dsvdd", "ocsvm"], seeds=range(2))).summary()
+    >>> summary.method[0], float(summary.auc[0])
+    ('gar-dsvdd', 1.0)
     """
     if callable(source):
         prepared = {seed: _prepare(source(seed)) for seed in plan.seeds}
@@ -124,6 +177,7 @@ def evaluate(
 
 
 def row_name(method: str, value: str) -> str:
+    """A method's name in tables, with any swept value in brackets."""
     return f"{method} ({value})" if value else method
 
 

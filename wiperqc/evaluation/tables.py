@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from wiperqc.detectors import DEFAULT_METHOD, PAPER_METHOD
 from wiperqc.evaluation.metrics import METRICS
 from wiperqc.evaluation.protocols import SemiSupervised
 from wiperqc.evaluation.pyod_methods import PYOD_PREFIX
 from wiperqc.evaluation.study import CHOSEN, FLAG_EVERYTHING, TESTED, Evaluation, best_on_validation, row_name
-from wiperqc.model.contents import DEFAULT_METHOD, PAPER_METHOD
 
 _FEW_TEST_ROWS = 20
 _MAIN_METRICS = 5
@@ -23,6 +23,7 @@ def metric_table(summary: pd.DataFrame, names: Sequence[str] = tuple(METRICS)) -
 
 
 def with_spread(mean: float, deviation: float) -> str:
+    """A mean as text, with its standard deviation if it has one."""
     return f"{mean:.3f}" if np.isnan(deviation) else f"{mean:.3f} ± {deviation:.3f}"
 
 
@@ -46,6 +47,7 @@ def titled_tables(evaluation: Evaluation) -> dict[str, pd.DataFrame]:
 
 
 def markdown(table: pd.DataFrame) -> str:
+    """The table with its index, as a Markdown table."""
     cells = table.reset_index()
     rows = [cells.columns, ["---"] * cells.shape[1], *cells.to_numpy()]
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
@@ -94,6 +96,7 @@ def description(evaluation: Evaluation) -> list[str]:
 
 
 def cautions(evaluation: Evaluation) -> list[str]:
+    """Sentences on what was left out, what failed, and what the figures are too few to show."""
     sentences = [f"Left out {file}: {cause}." for file, cause in evaluation.left_out.items()]
     sentences += [f"No result for {method}: {cause}." for method, cause in evaluation.failures.items()]
     runs = [run for run in evaluation.runs if run.method == FLAG_EVERYTHING]

@@ -1,1 +1,1 @@
-"""The 226 features of the GAR-DSVDD paper, and further descriptors for short and cyclic events."""
+"""What is measured on a recording: families of descriptors, and the references that explain a result."""

@@ -20,11 +20,13 @@ class FilterBanks:
 
     @cached_property
     def mel_bank(self) -> Bank:
+        """`mel` in the form that is quickest to apply."""
         return Bank(self.mel)
 
 
 @cache
 def filter_banks(rate: int) -> FilterBanks:
+    """Build the banks for an analysis rate in Hz. This imports librosa, which takes about a second."""
     import librosa
 
     mel = librosa.filters.mel(sr=rate, n_fft=FRAME_SIZE, n_mels=MEL_BANDS)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wiperqc.acoustics.reversals import Reversal, find_reversals
+from wiperqc.acoustics.reversals import Reversal
 from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
 from wiperqc.features.description import Description
-from wiperqc.features.paper import MEL, RMS
+from wiperqc.features.tracks import MEL, RMS
 
 # (bands, wide bands): each wide band sums eight bands, and overlaps the next by half.
 WIDE_BANDS = (np.abs(np.arange(BAND_COUNT)[:, None] - np.arange(3.5, BAND_COUNT - 4, 4)) < 4).astype(np.float32)
@@ -24,7 +24,7 @@ REFERENCE_WIDTHS = {
     "lafmax_db": 1,
     "reversal_db": 4,  # The lowest and highest LAFmax at end 0, then at end 1.
     "lasting_db": BAND_COUNT,
-    "ceiling_db": METER_COUNT,  # Each meter's highest reading.
+    "ceiling_db": METER_COUNT,  # The highest reading of each of the `meter_powers`.
     "stroke_ceiling_db": METER_COUNT,  # The same away from reversals.
 }
 _LASTING_SHARE = 0.7
@@ -37,7 +37,7 @@ def level_db(description: Description) -> float:
 
 
 def top_band_db(description: Description) -> float:
-    """The usual level at the top of the band, which lossy codecs drop, over the whole level."""
+    """The usual level at the top of the band, in dB from the whole level. Lossy codecs drop that band."""
     return float(decibels(description.tracks[:, _TOP_MEL_BANDS]).mean(axis=0).min()) - level_db(description)
 
 
@@ -53,10 +53,6 @@ def meter_powers(bands: BandSpectrogram) -> np.ndarray:
     power = bands.power[1:-1].take(np.arange(-3, len(bands.power) + 1), axis=0, mode="clip")
     pairs = power[1:] + power[:-1]
     return np.hstack([(pairs[:-3] + pairs[2:-1] + power[4:]) * 0.2, pairs[1:-2] @ (WIDE_BANDS / 2)])
-
-
-def reversals_of(description: Description) -> list[Reversal]:
-    return find_reversals(description.bands, description.cycle_s) if description.cycle_s else []
 
 
 def within_strokes(bands: BandSpectrogram, reversals: Sequence[Reversal]) -> np.ndarray:
@@ -80,7 +76,7 @@ def _reversal_extremes(description: Description, reversals: Sequence[Reversal]) 
 
 def reference_values(description: Description) -> np.ndarray:
     """The values of REFERENCE_WIDTHS, in order. NaN stands for a measure that does not apply."""
-    levels, bands, reversals = description.levels, description.bands, reversals_of(description)
+    levels, bands, reversals = description.levels, description.bands, description.reversals
     meters, clear = meter_powers(bands), within_strokes(bands, reversals)
     values: list[ArrayLike] = [
         level_db(description),

@@ -1,1 +1,1 @@
-"""Training, calibration and the model file; the inspection of one recording against a model."""
+"""What a model holds, its file, and the migration of older formats."""

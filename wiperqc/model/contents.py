@@ -2,24 +2,27 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from wiperqc.archive import HASH_LENGTH, flatten, pack
 from wiperqc.audio.reader import ReadSettings
+from wiperqc.detectors.baselines.stored import Baseline, BaselineScorer
 from wiperqc.errors import WiperQCError
 from wiperqc.features.banks import FilterBanks
-from wiperqc.model.checks import RecordingNorms
-from wiperqc.model.length import LengthAllowance
+from wiperqc.features.catalog import FEATURE_COLUMNS, families_in
+from wiperqc.features.family import Family
+from wiperqc.health.norms import RecordingNorms
+from wiperqc.labels import SHEET_PREFIX
 from wiperqc.model.summary import TrainingSummary
+from wiperqc.scoring.breakdown import RowScorer
 from wiperqc.scoring.calibration import Calibration
+from wiperqc.scoring.length import LengthAllowance
 from wiperqc.scoring.scorer import Scorer
 
-if TYPE_CHECKING:
-    from wiperqc.detectors.base import Detector
-
-DEFAULT_METHOD = "gar-dsvdd"
-PAPER_METHOD = "gar-dsvdd-paper"
+MODEL_FORMAT = 2
+MANIFEST = "model.json"
 FAIL_RATE_SHARE = 0.1
 RATE_RANGE = (1e-5, 0.5)
 
@@ -38,7 +41,7 @@ class Acoustics:
 
     settings: ReadSettings
     banks: FilterBanks
-    norms: RecordingNorms
+    norms: list[RecordingNorms]  # By group.
     length: LengthAllowance
     limits: LevelLimits
 
@@ -51,6 +54,7 @@ class References:
     folders: list[str]
     hashes: list[str]
     labels: list[str]
+    calibrates_as: list[str]  # See `Dataset.calibrates_as`.
     groups: np.ndarray
     scores: np.ndarray  # Held out.
     good: np.ndarray  # Neither labelled faulty nor suspect.
@@ -58,29 +62,54 @@ class References:
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """A fitted detector of another method, which sees `columns` less the `origins` of a row's group."""
-
-    method: str
-    hyperparameters: dict[str, Any]
-    state: dict[str, np.ndarray]
-    columns: np.ndarray
-    origins: np.ndarray
-    members: np.ndarray  # For each row that it was given, that row's place among the references, or -1.
-
-    @cached_property
-    def detector(self) -> "Detector":
-        from wiperqc.detectors import make_detector
-
-        return make_detector(self.method, **self.hyperparameters).restore(self.state)
-
-    def inputs(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        return rows[:, self.columns] - self.origins[groups]
-
-
-@dataclass(frozen=True)
 class Model:
-    """With a `baseline`, that gives the score, and `scorer` only finds the neighbours and the nearest group."""
+    """A trained detector with its thresholds. It holds all that a verdict needs, and none of the recordings.
+
+    `wiperqc.train` and `wiperqc.load` make one. It never changes: the `with_` methods give a new one.
+
+    Attributes
+    ----------
+    method : str
+        One of `wiperqc.detectors.METHODS`.
+    hyperparameters : dict
+        All of that method's, by name.
+    version : str
+        That of the wiperqc which trained it.
+    columns : list of str
+        The features that it scores.
+    medians : ndarray
+        What stands in for a missing value in each column.
+    groups : list of str
+        The variants of the part that it was told of. Empty where there are none.
+    scorer : Scorer
+        The default detector. Beside a baseline, it only finds neighbours and the nearest group.
+    baseline : Baseline or None
+        The fitted method, if that is not the default.
+    calibration : Calibration
+        The held-out scores that the thresholds come from.
+    false_alarm_rate : float
+        The share of good parts that may be flagged, such as 0.05.
+    threshold, fail_threshold : float
+        The scores above which the verdict is `review`, and `fail`.
+    platt : list of float or None
+        The slope and intercept of the log odds of a fault by the score, if faults were labelled.
+    acoustics : Acoustics or None
+        How recordings are read and checked, or None for a model of a table of other measurements.
+    references : References
+        The training rows that can be named as neighbours.
+    summary : TrainingSummary
+        What training found out.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, wiperqc
+    >>> currents = pd.DataFrame({"current": np.random.default_rng(0).normal(3, 0.1, 60), "label": "normal"})
+    >>> model = wiperqc.train(currents)
+    >>> model.columns, model.summary.counts["normal"]
+    (['current'], 60)
+    >>> model.with_false_alarm_rate(0.2).threshold < model.threshold
+    True
+    """
 
     method: str
     hyperparameters: dict[str, Any]
@@ -100,37 +129,65 @@ class Model:
     summary: TrainingSummary
 
     @cached_property
+    def content(self) -> bytes:
+        """The bytes of the model's file."""
+        arrays: dict[str, np.ndarray] = {}
+        return pack(MANIFEST, {"format": MODEL_FORMAT, "model": flatten(self, arrays, "arrays")}, arrays)
+
+    @cached_property
     def id(self) -> str:
         """The SHA-256 of the content, which is also the last 64 bytes of the model's file."""
-        from wiperqc.model.file import content_hash
+        return self.content[-HASH_LENGTH:].decode()
 
-        return content_hash(self)
+    @cached_property
+    def row_scorer(self) -> RowScorer:
+        """What scores rows and finds their neighbours, whatever the method."""
+        return BaselineScorer(self.baseline, self.scorer) if self.baseline else self.scorer
+
+    @cached_property
+    def families(self) -> list[Family]:
+        """The descriptor families that it was trained with. Their columns come first, in this order."""
+        return families_in(self.columns)
+
+    @cached_property
+    def sheet_columns(self) -> list[str]:
+        """The label-sheet columns that it was trained with, by their names in the sheet. They come last."""
+        return [name.removeprefix(SHEET_PREFIX) for name in self.columns if name.startswith(SHEET_PREFIX)]
+
+    @property
+    def unknown_columns(self) -> list[str]:
+        """Those that are neither a descriptor of this wiperqc nor from the label sheet."""
+        return sorted(name for name in set(self.columns) - set(FEATURE_COLUMNS) if not name.startswith(SHEET_PREFIX))
 
     def verdict(self, score: float) -> str:
+        """`pass`, `review` or `fail`, by the score alone."""
         return "pass" if score <= self.threshold else "review" if score <= self.fail_threshold else "fail"
 
     def probability(self, score: float) -> float | None:
-        """That of a fault, if faults are as common as in the training rows."""
+        """The probability of a fault at this score, if faults are as common as in training. None without any."""
         return None if self.platt is None else float(0.5 + 0.5 * np.tanh(np.polyval(self.platt, score) / 2))
 
     def with_false_alarm_rate(self, rate: float) -> "Model":
+        """The same detector, with thresholds that flag the share `rate` of good parts (above 0, up to 0.5)."""
         threshold, fail_threshold = thresholds(self.calibration, rate)
         summary = replace(self.summary, own_threshold_rate=None)
         return replace(self, false_alarm_rate=rate, threshold=threshold, fail_threshold=fail_threshold, summary=summary)
 
     def with_limits(self, limits: LevelLimits) -> "Model":
+        """The same model, with these level limits in place of its own."""
         if self.acoustics is None:
             raise WiperQCError("level limits need a model of recordings, and this one was trained on a table")
         return replace(self, acoustics=replace(self.acoustics, limits=limits))
 
 
 def check_rate(rate: float) -> None:
+    """Raise unless `rate` can be a false-alarm rate."""
     if not RATE_RANGE[0] <= rate <= RATE_RANGE[1]:
         raise WiperQCError(f"a false-alarm rate of {rate} is out of range; give a share up to 0.5, as 0.05 for 5%")
 
 
 def thresholds(calibration: Calibration, rate: float) -> tuple[float, float]:
-    """Those for review and for fail."""
+    """The scores above which a part gets `review` and `fail`, for a false-alarm `rate`."""
     check_rate(rate)
     threshold = calibration.threshold(rate)
     return threshold, max(threshold, calibration.threshold(rate * FAIL_RATE_SHARE))

@@ -1,41 +1,18 @@
 """The model file: a ZIP of `model.json` and .npy arrays, closed by the SHA-256 of all the bytes before it."""
 
-import hashlib
-import io
-import json
-import zipfile
 from itertools import count
 from pathlib import Path
 
-import numpy as np
-
-from wiperqc.archive import flatten, rebuild
+from wiperqc.archive import MAX_BYTES, rebuild, unpack
 from wiperqc.errors import WiperQCError
 from wiperqc.files import replacing
-from wiperqc.model.contents import Model
-
-MODEL_FORMAT = 1
-_HASH_LENGTH = 64
-_MAX_BYTES = 2**31
-
-
-def content_hash(model: Model) -> str:
-    return model_bytes(model)[-_HASH_LENGTH:].decode()
+from wiperqc.model.contents import MANIFEST, MODEL_FORMAT, Model
+from wiperqc.model.migrations import migrate
 
 
 def model_bytes(model: Model) -> bytes:
-    """The same model gives the same bytes."""
-    arrays: dict[str, np.ndarray] = {}
-    manifest = {"format": MODEL_FORMAT, "model": flatten(model, arrays, "arrays")}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.comment = bytes(_HASH_LENGTH)
-        archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(manifest))
-        for name, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
-                np.save(member, array, allow_pickle=False)
-    body = buffer.getvalue()[:-_HASH_LENGTH]
-    return body + hashlib.sha256(body).hexdigest().encode()
+    """The model's file. One that was loaded and not changed keeps its bytes, and so its `id`, whatever its format."""
+    return model.content
 
 
 def save_model(model: Model, path: Path) -> Path | None:
@@ -59,40 +36,31 @@ def check_replaceable(path: Path) -> None:
 
 
 def load_model(path: Path) -> Model:
+    """Read a model of this or an earlier format. Raise with the cause and the fix for any other file."""
     try:
-        if path.stat().st_size > _MAX_BYTES:
+        if path.stat().st_size > MAX_BYTES:
             raise WiperQCError(f"{path}: too large to be a model; name the file that `wiperqc train` wrote")
         data = path.read_bytes()
     except FileNotFoundError as error:
         raise WiperQCError(f"{path}: no such model; run `wiperqc train` first, or name one with --model") from error
     except OSError as error:
         raise WiperQCError(f"{path}: cannot be opened ({error.strerror}); name a model file with --model") from error
-    digest = hashlib.sha256(memoryview(data)[:-_HASH_LENGTH]).hexdigest()
     try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        manifest = json.loads(_read(archive, "model.json"))
+        manifest, arrays = unpack(MANIFEST, data)
         if manifest["format"] > MODEL_FORMAT:
             raise WiperQCError(f"{path}: written by a newer wiperqc (format {manifest['format']}); upgrade wiperqc")
-        if digest.encode() != data[-_HASH_LENGTH:]:
-            raise ValueError("wrong checksum")
-        names = [name for name in archive.namelist() if name.endswith(".npy")]
-        arrays = {name[:-4]: np.load(io.BytesIO(_read(archive, name)), allow_pickle=False) for name in names}
+        migrate(manifest["model"], arrays, manifest["format"])
         model: Model = rebuild(Model, manifest["model"], arrays)
     except WiperQCError:
         raise
-    except Exception as error:  # zipfile raises all kinds on a damaged archive.
+    except Exception as error:  # A damaged archive raises errors of many types.
         raise WiperQCError(f"{path}: damaged, or not a wiperqc model; copy it again, or train again") from error
-    vars(model)["id"] = digest
+    if model.acoustics and (unknown := model.unknown_columns):
+        raise WiperQCError(f"{path}: uses the descriptor {unknown[0]} of a newer wiperqc; upgrade wiperqc")
+    vars(model)["content"] = data
     return model
-
-
-def _read(archive: zipfile.ZipFile, name: str) -> bytes:
-    # A foreign archive could unpack to any size.
-    if archive.getinfo(name).file_size > _MAX_BYTES:
-        raise ValueError("member too large")
-    return archive.read(name)
 
 
 def _starts_as_model(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(40).endswith(b"model.json")
+        return file.read(40).endswith(MANIFEST.encode())

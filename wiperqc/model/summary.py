@@ -7,6 +7,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Suspect:
+    """A training row that is labelled normal or unlabeled, and looks faulty by its held-out `score`."""
+
     file: str
     label: str
     score: float
@@ -14,7 +16,39 @@ class Suspect:
 
 @dataclass(frozen=True)
 class TrainingSummary:
-    """`source` is the table or folder that was trained on. `suspects` are the worst of `suspect_count`, worst first."""
+    """What training found out.
+
+    Attributes
+    ----------
+    source : str
+        The table or folder that was trained on.
+    counts, group_counts : dict
+        The rows that were used, by label and by group.
+    left_out : dict
+        The cause for each unusable recording, by its file.
+    suspects : list of Suspect
+        The rows that look faulty: labelled normals first, and then the worst first. At most 1,000 are kept.
+    suspect_count : int
+        How many there are in all.
+    rare_variant : list of str
+        The labelled normals that are unlike the others but like each other.
+    unvouched_count : int
+        The pool rows that were rejected together, for being unlike all labelled normals.
+    fault_scores : ndarray
+        The held-out scores of the labelled faults.
+    own_threshold_rate : float or None
+        The held-out false-alarm rate, where the threshold is the paper's own.
+    losses : ndarray of shape (epochs, 3)
+        The enclosure, graph and centre-pull losses. Empty for a baseline.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd, wiperqc
+    >>> currents = pd.DataFrame({"current": np.random.default_rng(0).normal(3, 0.1, 60), "label": "normal"})
+    >>> currents.loc[60] = 9.0, "unlabeled"
+    >>> "row 60" in [suspect.file for suspect in wiperqc.train(currents).summary.suspects]
+    True
+    """
 
     source: str
     counts: dict[str, int]  # By label.
@@ -22,7 +56,7 @@ class TrainingSummary:
     left_out: dict[str, str]  # The cause, by file.
     suspects: list[Suspect]
     suspect_count: int
-    rare_kind: list[str]  # Labelled normals that are unlike the others but like each other.
+    rare_variant: list[str]  # Labelled normals that are unlike the others but like each other.
     unvouched_count: int
     fault_scores: np.ndarray  # Of the labelled faults, held out.
     own_threshold_rate: float | None  # The held-out false-alarm rate, where the threshold is the paper's own.

@@ -31,9 +31,11 @@ class Axis:
         return np.interp(self.warp(values), self.warp([self.low, self.high]), ends)
 
     def __call__(self, value: float) -> str:
+        """The value's place, as a percentage for SVG."""
         return f"{self.percent(value):.2f}%"
 
     def between(self, first: float, second: float) -> str:
+        """The distance between two values, as a percentage for SVG."""
         return f"{abs(self.percent(second) - self.percent(first)):.2f}%"
 
 
@@ -48,6 +50,7 @@ def linear_axis(low: float, high: float, *, ticks: int = 6, unit: str = "", upwa
 
 
 def axis_around(values: Iterable[float], *, margin: float = 0.08, ticks: int = 5, upward: bool = False) -> Axis:
+    """A linear axis that holds all `values`, with the share `margin` of their range to spare at each end."""
     low, *_, high = sorted([*values] * 2)
     return linear_axis(low - margin * (high - low), high + margin * (high - low), ticks=ticks, upward=upward)
 

@@ -9,6 +9,7 @@ _MARK = b'<meta name="generator" content="wiperqc">'
 
 
 def is_page(path: Path) -> bool:
+    """Whether the file is a page that wiperqc wrote."""
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -28,6 +29,7 @@ def check_destination(path: Path) -> None:
 
 
 def write_page(path: Path, page: str) -> None:
+    """Write a page whole or not at all."""
     with replacing(path) as temporary:
         # A name that the file system's encoding cannot read must not cost the report.
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace", newline="\n")

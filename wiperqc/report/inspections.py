@@ -14,10 +14,10 @@ import numpy as np
 
 from wiperqc.errors import WiperQCError
 from wiperqc.files import writing
-from wiperqc.model.batch import Job, run_jobs
+from wiperqc.inspection.batch import Job, run_jobs
+from wiperqc.inspection.recording import DetailedInspection
+from wiperqc.inspection.result import FAIL, INVALID, PASS, REVIEW, Inspection
 from wiperqc.model.contents import Model
-from wiperqc.model.inspection import Examination
-from wiperqc.model.result import FAIL, INVALID, PASS, REVIEW, Inspection
 from wiperqc.parallel import Workers
 from wiperqc.report.destination import check_destination, is_page, write_page
 from wiperqc.report.pages import render
@@ -52,8 +52,9 @@ class Report:
         return self._write_single(pages) if single else self._write_overview(model, pages)
 
     def of_rows(self, model: Model, results: Iterable[Inspection]) -> Iterator[Inspection]:
+        """Write the overview of the results for a table's rows."""
         return self._write_overview(
-            model, (_with_page(False, None, model, Examination(each, None)) for each in results)
+            model, (_with_page(False, None, model, DetailedInspection(each, None)) for each in results)
         )
 
     @property
@@ -77,7 +78,7 @@ class Report:
         self._remove_details(keep={name for _, name in rows})
 
     def _remove_details(self, keep: set[str]) -> None:
-        """Those of the report that this one replaces, which could be mistaken for current ones."""
+        """Remove the pages of the report that this one replaces, which could be taken for current ones."""
         for path in self._details.glob("*.html"):
             if path.name not in keep and _DETAIL_NAME.fullmatch(path.name) and is_page(path):
                 with writing(path):
@@ -85,15 +86,15 @@ class Report:
 
 
 def _with_page(
-    single: bool, audio_folder: Path | None, model: Model, examination: Examination
+    single: bool, audio_folder: Path | None, model: Model, detailed: DetailedInspection
 ) -> tuple[Inspection, str]:
-    """Among many, a part that passes gets an empty one."""
-    wanted = single or examination.inspection.verdict != PASS
-    return examination.inspection, recording_page(model, examination, audio_folder=audio_folder) if wanted else ""
+    """The result with its page. Among many, a part that passes gets an empty text in place of one."""
+    wanted = single or detailed.inspection.verdict != PASS
+    return detailed.inspection, recording_page(model, detailed, audio_folder=audio_folder) if wanted else ""
 
 
 def _detail_name(result: Inspection) -> str:
-    """It follows from what was judged, so an overview never links to a page of another run."""
+    """A page's file name. It follows from what was judged, so an overview never links to another run's page."""
     digest = hashlib.sha256(ascii((result.file, result.sha256, result.model, result.score)).encode()).hexdigest()
     stem = re.sub(r"[^\w-]+", "-", Path(result.file).stem).strip("-")
     return f"{stem[:40]}-{digest[:12]}.html"

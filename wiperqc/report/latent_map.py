@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wiperqc.inspection.recording import AnalyzedRecording
+from wiperqc.inspection.result import Inspection
 from wiperqc.labels import NORMAL
 from wiperqc.model.contents import Model
-from wiperqc.model.inspection import Evidence
-from wiperqc.model.result import Inspection
-from wiperqc.scoring.encoder import encode
 
 _MOST_POINTS = 400
 _FURTHEST_RADII = 2.5
@@ -48,7 +47,7 @@ class LatentMap:
     ratio: float
 
 
-def latent_map(model: Model, result: Inspection, evidence: Evidence) -> LatentMap:
+def latent_map(model: Model, result: Inspection, analysis: AnalyzedRecording) -> LatentMap:
     """Of the head with the largest share."""
     head = result.heads[0].name
     edges = {
@@ -57,7 +56,8 @@ def latent_map(model: Model, result: Inspection, evidence: Evidence) -> LatentMa
         for edge in neighbor.edges
         if edge.head == head
     }
-    own, latents, members = _latents(model, evidence, head)
+    drawn = next(each for each in analysis.heads if each.name == head)
+    own, latents, members = drawn.latent, drawn.member_latents, drawn.members
     kept = (np.arange(len(members)) % (len(members) // _MOST_POINTS + 1) == 0) & (members >= 0)
     kept |= np.isin(members, list(edges))
     members, latents = members[kept].tolist(), np.vstack([latents[kept], own])
@@ -85,16 +85,3 @@ def latent_map(model: Model, result: Inspection, evidence: Evidence) -> LatentMa
         usual=usual * zoom,
         ratio=float(radii[-1]) / usual,
     )
-
-
-def _latents(model: Model, evidence: Evidence, head: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The recording's and the training rows' offsets from the centre, and those rows' places among the references."""
-    row, scorer = evidence.row[None], model.scorer
-    if head in scorer.names:
-        number = scorer.names.index(head)
-        graph = scorer.views[number].graph
-        return scorer.read(row, np.array([evidence.group])).assessments[number].latents, graph.latents, graph.members
-    assert model.baseline
-    paper, inputs = model.baseline.detector, model.baseline.inputs(row, np.array([evidence.group]))
-    own = encode((inputs - paper.shift_) / paper.scale_, paper.weights_, paper.biases_)
-    return own - paper.center_, paper.latents_ - paper.center_, model.baseline.members[paper.fitted_rows_]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from wiperqc.acoustics.spectra import BAND_COUNT, decibels
+from wiperqc.explain.excess import good_rows
 from wiperqc.features.references import lasting_db, meter_powers
+from wiperqc.inspection.recording import AnalyzedRecording, level_scale
+from wiperqc.inspection.result import Inspection
 from wiperqc.model.contents import Model
-from wiperqc.model.excess import good_rows
-from wiperqc.model.inspection import Evidence, level_scale
-from wiperqc.model.result import Inspection
 from wiperqc.report.axes import Axis, axis_around, frequency_axis, linear_axis, points
 from wiperqc.report.listening import NEIGHBORS_HEARD
 
@@ -19,6 +19,8 @@ _RANGE_PERCENTILES = (5, 95)
 
 @dataclass(frozen=True)
 class Trace:
+    """A curve with its axes. `points` is the text of an SVG polyline."""
+
     x: Axis
     y: Axis
     points: str
@@ -26,15 +28,17 @@ class Trace:
 
 @dataclass(frozen=True)
 class Spectrum:
+    """A recording's spectrum, with the SVG points of the good parts' range and of its neighbours' spectra."""
+
     own: Trace
     good_range: str
     neighbors: list[str]
 
 
-def fast_level_trace(model: Model, result: Inspection, evidence: Evidence) -> Trace:
+def fast_level_trace(model: Model, result: Inspection, analysis: AnalyzedRecording) -> Trace:
     """The A-weighted level over the whole recording, on axes that also hold the reversals' good ranges."""
     assert model.acoustics
-    levels, recording = evidence.description.levels, evidence.recording
+    levels, recording = analysis.description.levels, analysis.recording
     starts = np.arange(0, len(levels.fast_db), len(levels.fast_db) // _MOST_POINTS + 1)
     fast_db = np.maximum.reduceat(levels.fast_db, starts) + level_scale(model.acoustics)[1]
     ranges = [level for good in result.reversal_ranges for level in (good.low_db, good.high_db)]
@@ -45,16 +49,16 @@ def fast_level_trace(model: Model, result: Inspection, evidence: Evidence) -> Tr
     return Trace(x, y, points(x, y, recording.offset_s + starts * levels.hop_s, fast_db))
 
 
-def spectra(model: Model, result: Inspection, evidence: Evidence) -> dict[str, Spectrum]:
+def spectra(model: Model, result: Inspection, analysis: AnalyzedRecording) -> dict[str, Spectrum]:
     """Each band's highest and lasting level, beside those that the model stores."""
     assert model.acoustics
-    bands, offset_db = evidence.description.bands, level_scale(model.acoustics)[1]
+    bands, offset_db = analysis.description.bands, level_scale(model.acoustics)[1]
     x, hz = frequency_axis(bands.centres_hz, upward=False), bands.centres_hz
     neighbors = [neighbor.reference for neighbor in result.neighbors[:NEIGHBORS_HEARD]]
 
     def spectrum(own_db: np.ndarray, measure: str) -> Spectrum:
         own_db, stored = own_db[:BAND_COUNT] + offset_db, model.references.measures[measure][:, :BAND_COUNT] + offset_db
-        low, high = np.percentile(stored[good_rows(model.references, evidence.group)], _RANGE_PERCENTILES, axis=0)
+        low, high = np.percentile(stored[good_rows(model.references, analysis.group)], _RANGE_PERCENTILES, axis=0)
         y = axis_around(np.r_[own_db, low, high], ticks=4, upward=True)
         good_range = points(x, y, np.r_[hz, hz[::-1]], np.r_[low, high[::-1]])
         return Spectrum(

@@ -12,11 +12,11 @@ import soxr
 
 from wiperqc.acoustics.reversals import Reversal, find_reversals
 from wiperqc.acoustics.spectra import band_spectrogram
-from wiperqc.model.attribution import Neighbor
+from wiperqc.explain.attribution import Neighbor
+from wiperqc.explain.events import Event
+from wiperqc.inspection.recording import AnalyzedRecording
+from wiperqc.inspection.result import Inspection
 from wiperqc.model.contents import Model
-from wiperqc.model.excess import measure_excess
-from wiperqc.model.inspection import Evidence
-from wiperqc.model.result import Event, Inspection
 from wiperqc.report.axes import Axis, frequency_axis, linear_axis
 from wiperqc.report.neighbor_audio import MissingAudio, read_reference
 from wiperqc.report.pictures import EXCESS_COLORS, LEVEL_COLORS, ColorScale, spectrogram_db
@@ -62,8 +62,11 @@ class _Clip:
     levels_db: np.ndarray
 
 
-def prepare_listening(model: Model, result: Inspection, evidence: Evidence, audio_folder: Path | None) -> Listening:
-    recording, bands = evidence.recording, evidence.description.bands
+def prepare_listening(
+    model: Model, result: Inspection, analysis: AnalyzedRecording, audio_folder: Path | None
+) -> Listening:
+    """The sound and pictures of the recording and its top neighbours, around its worst event."""
+    recording, bands = analysis.recording, analysis.description.bands
     rate, seconds = recording.rate, min(recording.duration_s, LONGEST_EXCERPT_S)
     worst_s = result.events[0].start_s - recording.offset_s if result.events else 0
     start_s = min(max(worst_s - seconds / 2, 0), recording.duration_s - seconds)
@@ -71,7 +74,7 @@ def prepare_listening(model: Model, result: Inspection, evidence: Evidence, audi
     hz = frequency_axis(bands.centres_hz, upward=True)
 
     samples = recording.samples[round(start_s * rate) :][: round(seconds * rate)]
-    turns = [replace(turn, time_s=turn.time_s - start_s) for turn in evidence.reversals]
+    turns = [replace(turn, time_s=turn.time_s - start_s) for turn in analysis.description.reversals]
     own = _Clip(samples, [turn for turn in turns if 0 <= turn.time_s < seconds], spectrogram_db(samples, rate, hz))
     neighbors = result.neighbors[:NEIGHBORS_HEARD]
     others = [_neighbor_clip(model, neighbor.reference, audio_folder, len(samples), hz) for neighbor in neighbors]
@@ -88,7 +91,6 @@ def prepare_listening(model: Model, result: Inspection, evidence: Evidence, audi
         turns = [(turn.end, round(turn.time_s, 3)) for turn in clip.reversals]
         return Track(_flac(clip.samples * gain, rate), levels.picture(clip.levels_db), len(clip.samples) / rate, turns)
 
-    excess = measure_excess(model.references, evidence.group, bands, evidence.reversals)
     frames = slice(round(start_s / bands.hop_s), round((start_s + seconds) / bands.hop_s) + 1)
     events = [event for event in result.events if event.end_s > time.low and event.start_s < time.high]
     return Listening(
@@ -97,7 +99,7 @@ def prepare_listening(model: Model, result: Inspection, evidence: Evidence, audi
         is_excerpt=seconds < recording.duration_s,
         events=events,
         named=_spaced(events, _LABEL_SHARE * seconds),
-        excess_picture=EXCESS_SCALE.picture(excess.by_band_db(frames)),
+        excess_picture=EXCESS_SCALE.picture(analysis.excess.by_band_db(frames)),
         levels=levels,
         own=track(own),
         neighbors=[

@@ -17,7 +17,7 @@ class MissingAudio(WiperQCError):
 
 
 def read_reference(model: Model, reference: int, audio_folder: Path | None) -> Recording:
-    """Only a file with the content that was trained on will do."""
+    """Read the model's training recording at this position. Raise unless a file has the very same content."""
     assert model.acoustics
     references, changed = model.references, False
     folder, name = references.folders[reference], references.files[reference]

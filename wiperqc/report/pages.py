@@ -18,6 +18,7 @@ from wiperqc.version import __version__
 
 @cache
 def environment() -> Environment:
+    """The shared environment, with the filters that the templates use."""
     here = Path(__file__).parent
     shared = Environment(
         loader=FileSystemLoader([here / "templates", here / "static", here.parent]),
@@ -33,11 +34,13 @@ def environment() -> Environment:
 
 
 def render(template: str, **context: Any) -> str:
+    """The page that `template` gives for these values."""
     return environment().get_template(template).render(context)
 
 
 @cache
 def script(name: str) -> Markup:
+    """The text of one of the static scripts, to be placed in a page as it is."""
     return Markup((Path(__file__).parent / "static" / name).read_text(encoding="utf-8"))
 
 

@@ -19,6 +19,8 @@ _MOST_COLUMNS = 1600
 
 @dataclass(frozen=True)
 class ColorScale:
+    """Colours that run evenly from `low_db` to `high_db`."""
+
     low_db: float
     high_db: float
     colors: tuple[str, ...]

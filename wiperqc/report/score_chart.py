@@ -14,6 +14,8 @@ _FURTHEST_SPANS = 3  # Scores further out would squeeze the good parts into one 
 
 @dataclass(frozen=True)
 class Bar:
+    """How many scores lie between `low` and `high`."""
+
     low: float
     high: float
     count: int
@@ -22,6 +24,8 @@ class Bar:
 
 @dataclass(frozen=True)
 class ScoreChart:
+    """Rows of bars by name, on one axis."""
+
     axis: Axis
     threshold: float
     fail_threshold: float

@@ -4,18 +4,19 @@ import numpy as np
 
 from wiperqc.labels import UNLABELED
 from wiperqc.model.contents import Model
-from wiperqc.model.findings import findings
-from wiperqc.model.labelling import most_informative
 from wiperqc.report.axes import axis_around, linear_axis, points
 from wiperqc.report.level_charts import Trace
 from wiperqc.report.pages import render
 from wiperqc.report.score_chart import score_chart
+from wiperqc.training.findings import findings
+from wiperqc.training.labelling import most_informative
 
 _LOSS_NAMES = "Enclosure", "Graph", "Centre pull"
 _WORTH_LABELLING = 10
 
 
 def model_page(model: Model) -> str:
+    """The model's report, as one self-contained page."""
     references, summary = model.references, model.summary
     rows = {
         "Labelled normal": model.calibration.normal_scores,
@@ -23,7 +24,7 @@ def model_page(model: Model) -> str:
         "Suspects": np.array([suspect.score for suspect in summary.suspects]),
         "Labelled faulty": summary.fault_scores,
     }
-    has_losses = not model.baseline and len(summary.losses) > 1
+    has_losses = len(summary.losses) > 1
     return render(
         "model.html",
         model=model,

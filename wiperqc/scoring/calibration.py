@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wiperqc.labels import FAULTY, NORMAL
+from wiperqc.labels import NORMAL, UNLABELED
 
 # Dropping the pool's suspects also drops about this share of its good rows, all from the tail.
 _GOOD_SHARE_CUT = 0.01
@@ -36,6 +36,7 @@ class Calibration:
     good_units: int
 
     def is_guaranteed(self, rate: float) -> bool:
+        """Whether there are enough labelled good parts for a conformal threshold at this rate."""
         return self.normal_units >= units_for_guarantee(rate)
 
     def threshold(self, rate: float) -> float:
@@ -83,6 +84,7 @@ class Calibration:
 
 
 def calibrate(scores: np.ndarray, labels: np.ndarray, suspect: np.ndarray, units: np.ndarray) -> Calibration:
-    good = (labels != FAULTY) & ~suspect
+    """Collect the held-out `scores` of the rows that count as normal or unlabeled and are not `suspect`."""
+    good = np.isin(labels, (NORMAL, UNLABELED)) & ~suspect
     normal = good & (labels == NORMAL)
     return Calibration(np.sort(scores[normal]), len(set(units[normal])), np.sort(scores[good]), len(set(units[good])))

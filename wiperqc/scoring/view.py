@@ -36,6 +36,7 @@ class Rise:
     offsets: np.ndarray  # By group.
 
     def of(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """One value for each row."""
         return rows[:, self.columns] @ self.coefficients - self.offsets[groups]
 
 
@@ -49,9 +50,11 @@ class Encoder:
     weights: list[np.ndarray]
 
     def whiten(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The view's columns, centred on each row's group and decorrelated."""
         return (rows[:, self.columns] - self.origins[groups]) @ self.whitening
 
     def __call__(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The latents of `rows`, each in the group of that number."""
         return residual_encode(self.whiten(rows, groups), self.weights)
 
 
@@ -65,7 +68,7 @@ class Graph:
     members: np.ndarray  # Positions among the rows that the detector was given.
     latents: np.ndarray
     groups: np.ndarray
-    excess: np.ndarray  # The paper's f: positive outside the boundary.
+    overshoot: np.ndarray  # How far each lies outside the boundary: the paper's f.
 
     def attend(
         self, latents: np.ndarray, groups: np.ndarray, ids: tuple[np.ndarray, np.ndarray] | None = None
@@ -81,20 +84,22 @@ class Graph:
         mu = settings.mu if settings.attention else 0
         own = np.zeros(len(latents))  # A row's own score is the same on all its edges, so the softmax cancels it.
         return found, blend_attention(
-            similarity[..., None], affinity, own, self.excess[found.indices], gamma=settings.gamma, mu=mu
+            similarity[..., None], affinity, own, self.overshoot[found.indices], gamma=settings.gamma, mu=mu
         )
 
     def score(self, latents: np.ndarray, found: Neighbors, attention: Attention) -> np.ndarray:
+        """The logarithm of the blended squared distances, given what `attend` found for these latents."""
         to_neighbors = np.vecdot(attention.weights, np.where(attention.weights > 0, found.distances, 0) ** 2)
         share = self.settings.sphere_share
         return np.log((1 - share) * to_neighbors + share * squared_distance(latents, np.zeros(1)) + self.floor)
 
 
 @dataclass(frozen=True)
-class Assessment:
-    """One view's reading of some rows. `neighbors` index the graph's members."""
+class ViewScores:
+    """One view's scores of some rows. `rises` is the part that the `Rise` added. `neighbors` index the members."""
 
     scores: np.ndarray
+    rises: np.ndarray
     latents: np.ndarray
     neighbors: Neighbors
     attention: Attention
@@ -102,17 +107,18 @@ class Assessment:
 
 @dataclass(frozen=True)
 class View:
+    """All that scores one family of columns."""
+
     encoder: Encoder
     graph: Graph
     rise: Rise | None
 
-    def assess(self, rows: np.ndarray, groups: np.ndarray) -> Assessment:
+    def assess(self, rows: np.ndarray, groups: np.ndarray) -> ViewScores:
+        """Score `rows`, which have all of the model's columns, each in its group."""
         latents = self.encoder(rows, groups)
         found, attention = self.graph.attend(latents, groups)
-        scores = self.graph.score(latents, found, attention)
-        if self.rise is not None:
-            scores += _RISE_WEIGHT * self.rise.of(rows, groups).clip(*_RISE_RANGE)
-        return Assessment(scores, latents, found, attention)
+        rises = _RISE_WEIGHT * self.rise.of(rows, groups).clip(*_RISE_RANGE) if self.rise else np.zeros(len(rows))
+        return ViewScores(self.graph.score(latents, found, attention) + rises, rises, latents, found, attention)
 
 
 def residual_encode(whitened: Array, weights: list[Array]) -> Array:

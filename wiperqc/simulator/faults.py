@@ -24,6 +24,25 @@ HEARING_S = 0.03  # A click's level is taken over at least this long.
 
 @dataclass(frozen=True)
 class Event:
+    """A sound that the simulator added.
+
+    Attributes
+    ----------
+    start_s, end_s : float
+        In seconds from the start of the recording.
+    low_hz, high_hz : float
+        The edges of its band.
+    kind : {"reversal", "squeal", "chatter", "tick", "other"}
+        What an inspection should call it. A whine is `other`.
+
+    Examples
+    --------
+    >>> from wiperqc.simulator import simulate_recording
+    >>> (event,) = simulate_recording(0, fault="squeal", once=True, seconds=3, rate=8000).truth.events
+    >>> event.kind, 0 < event.start_s < event.end_s < 3
+    ('squeal', True)
+    """
+
     start_s: float
     end_s: float
     low_hz: float

@@ -22,14 +22,17 @@ class Motion:
 
     @property
     def seconds(self) -> float:
+        """The length of the recording."""
         return len(self.progress) / self.rate
 
     @property
     def arrival_ends(self) -> np.ndarray:
+        """The end of the wipe, 0 or 1, at which each stroke arrives."""
         return (np.arange(len(self.arrivals_s)) + 1) % 2
 
     @property
     def cycles_per_minute(self) -> float:
+        """The mean rate, pauses included."""
         return float(60 / np.mean(self.arrivals_s[2:] - self.arrivals_s[:-2]))
 
     def times_at(self, share_of_stroke: float | np.ndarray) -> np.ndarray:
@@ -38,6 +41,7 @@ class Motion:
 
 
 def draw_motion(part: Part, seconds: float, rate: int, rng: np.random.Generator) -> Motion:
+    """The strokes of one take, from a random place in the cycle, with a little jitter and drift."""
     wipe_s = 60 / part.cycles_per_minute
     period_s = wipe_s + part.pause_s
     lead_in_s, drift_phase, drift_cycles = rng.uniform([0.3, 0, 15], [0.3 + period_s, 2 * np.pi, 40])

@@ -15,7 +15,28 @@ REFERENCE_CYCLES_PER_MINUTE = 45.0
 
 @dataclass(frozen=True)
 class Variant:
-    """A kind of normal. `cycles_per_minute` is the speed while wiping; `pause_s` follows each cycle."""
+    """The design and the operating point that simulated parts are made to.
+
+    Parameters
+    ----------
+    cycles_per_minute : float, default=45
+        The speed while wiping, from 20 to 85.
+    wet : bool, default=True
+        The state of the glass.
+    part_number : int, default=0
+        Picks the design: its resonances, its gear and the orders of its motor.
+    level_db : float, default=0
+        Added to the whole sound, from -40 to 10.
+    pause_s : float, default=0
+        The rest after each cycle, up to 30 s.
+
+    Examples
+    --------
+    >>> from wiperqc.simulator import Variant, simulate_recording
+    >>> fast = simulate_recording(0, variant=Variant(cycles_per_minute=65, wet=False), seconds=3, rate=8000)
+    >>> 60 < fast.truth.cycles_per_minute < 70
+    True
+    """
 
     cycles_per_minute: float = REFERENCE_CYCLES_PER_MINUTE
     wet: bool = True
@@ -24,14 +45,16 @@ class Variant:
     pause_s: float = 0.0
 
     def __post_init__(self) -> None:
-        limits = {"cycles_per_minute": (20, 85), "part_number": (0, 10**9), "level_db": (-40, 10), "pause_s": (0, 30)}
-        for name, (low, high) in limits.items():
+        ranges = {"cycles_per_minute": (20, 85), "part_number": (0, 10**9), "level_db": (-40, 10), "pause_s": (0, 30)}
+        for name, (low, high) in ranges.items():
             if not low <= getattr(self, name) <= high:
                 raise WiperQCError(f"Cannot simulate {name} = {getattr(self, name)}: choose from {low} to {high}.")
 
 
 @dataclass(frozen=True)
 class Part:
+    """One simulated wiper: the values of its design, with its own departures from them."""
+
     cycles_per_minute: float
     pause_s: float
     outward_share: float  # Of the wiping time, the share that the stroke from end 0 takes.

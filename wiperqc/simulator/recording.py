@@ -26,6 +26,29 @@ class TrueReversal:
 
 @dataclass(frozen=True)
 class Truth:
+    """What is in a simulated recording.
+
+    Attributes
+    ----------
+    fault : str or None
+        One of `FAULT_KINDS`, or None for a good part.
+    excess_db : float or None
+        How far the fault stands above the good sound.
+    cycles_per_minute : float
+        Whole wipes, pauses included.
+    reversals : tuple of TrueReversal
+        The time in seconds and the end of each.
+    events : tuple of Event
+        The sounds of the fault.
+
+    Examples
+    --------
+    >>> from wiperqc.simulator import simulate_recording
+    >>> truth = simulate_recording(0, fault="tick", excess_db=9, seconds=3, rate=8000).truth
+    >>> truth.fault, truth.excess_db
+    ('tick', 9)
+    """
+
     fault: str | None
     excess_db: float | None
     cycles_per_minute: float  # Pauses included.
@@ -35,12 +58,32 @@ class Truth:
 
 @dataclass(frozen=True)
 class SimulatedRecording:
+    """The result of `simulate_recording`.
+
+    Attributes
+    ----------
+    samples : ndarray of shape (frames,)
+        Mono float32, with full scale at 1.
+    rate : int
+        The sample rate in Hz.
+    truth : Truth
+        What is in it.
+
+    Examples
+    --------
+    >>> from wiperqc.simulator import simulate_recording
+    >>> recording = simulate_recording(0, seconds=3, rate=8000)
+    >>> len(recording.samples) / recording.rate
+    3.0
+    """
+
     samples: np.ndarray
     rate: int
     truth: Truth
 
 
 def check_settings(seed: int, faults: tuple[str, ...], seconds: float, rate: int) -> None:
+    """Raise for a seed, a fault, a length or a rate that cannot be simulated."""
     if seed < 0:
         raise WiperQCError(f"Cannot simulate with the seed {seed}: choose 0 or more.")
     for fault in faults:
@@ -61,9 +104,35 @@ def simulate_recording(
     excess_db: float | None = None,
     once: bool = False,
 ) -> SimulatedRecording:
-    """Simulate the part and take that `seed` picks. A fault adds to the good sound and changes nothing else.
+    """Simulate one recording of one wiper. A fault adds to the good sound, and changes nothing else.
 
-    `excess_db` fixes the fault's severity, which is otherwise drawn. With `once` it makes exactly one short event.
+    Parameters
+    ----------
+    seed : int
+        Picks the part and the take, from 0 up.
+    fault : str, optional
+        One of `FAULT_KINDS`. By default the part is good.
+    seconds : float, default=8
+        The length, from 0.1 to 1800.
+    rate : int, default=32000
+        The sample rate, from 8000 to 192000 Hz.
+    variant : Variant, optional
+        The design and the operating point.
+    excess_db : float, optional
+        How far the fault stands above the good sound, up to 40. By default it is drawn at random.
+    once : bool, default=False
+        Make exactly one short event.
+
+    Returns
+    -------
+    SimulatedRecording
+
+    Examples
+    --------
+    >>> from wiperqc.simulator import simulate_recording
+    >>> good, bad = (simulate_recording(7, fault=fault, seconds=3, rate=8000) for fault in (None, "chatter"))
+    >>> good.truth.events, bad.truth.events[0].kind
+    ((), 'chatter')
     """
     check_settings(seed, () if fault is None else (fault,), seconds, rate)
     if excess_db is not None and not 0 < excess_db <= 40:

@@ -34,9 +34,40 @@ def write_simulated_set(
     variant: Variant = DEFAULT_VARIANT,
     seed: int = 0,
 ) -> dict[str, Truth]:
-    """Write train/{normal,unlabeled,faulty}/, new/ and truth.json; return each file's truth by its path in `folder`.
+    """Write train/normal, train/unlabeled, train/faulty, new/ and truth.json, as `wiperqc simulate` does.
 
-    `contamination` is the faulty share of the unlabelled pool. Faulty parts take the kinds in `faults` in turn.
+    Parameters
+    ----------
+    folder : path
+        A new or empty one.
+    normal, unlabeled, faulty : int, default=20, 80 and 0
+        How many recordings get each label in train/.
+    contamination : float, default=0.1
+        The faulty share of the unlabelled ones.
+    test_good, test_faulty : int, default=5
+        How many good and faulty recordings go into new/.
+    faults : list of str, default=FAULT_KINDS
+        Faulty parts take these in turn.
+    seconds : float, default=8
+        The length of each recording. It must hold a whole cycle.
+    rate : int, default=32000
+        The sample rate in Hz.
+    variant : Variant, optional
+        The design and the operating point.
+    seed : int, default=0
+        The same seed gives the same set.
+
+    Returns
+    -------
+    dict
+        Each file's `Truth`, by its path in `folder`.
+
+    Examples
+    --------
+    >>> from wiperqc.simulator import write_simulated_set
+    >>> truths = write_simulated_set("set", normal=1, unlabeled=0, test_good=0, test_faulty=1, seconds=3, rate=8000)
+    >>> {file: truth.fault for file, truth in truths.items()}
+    {'train/normal/good_001.wav': None, 'new/reversal_001.wav': 'reversal'}
     """
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -10,6 +10,7 @@ USABLE_SHARE_OF_RATE = 0.45
 
 
 def amplitude(level_db: float | np.ndarray) -> np.ndarray:
+    """The factor on samples that changes their level by `level_db`."""
     return np.power(10, level_db / 20, dtype=np.float32)
 
 

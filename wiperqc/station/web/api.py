@@ -7,12 +7,12 @@ from anyio import to_thread
 from fastapi import APIRouter, File, Form, Query, UploadFile
 from fastapi.responses import FileResponse, JSONResponse, Response, StreamingResponse
 
-from wiperqc.model.result import Inspection
-from wiperqc.station import models, review
-from wiperqc.station.alarms import ringing
-from wiperqc.station.conditions import stated_conditions
-from wiperqc.station.export import csv_blocks, summary_of
-from wiperqc.station.results import Arrival, get_result, result_object, search_results
+from wiperqc.inspection.result import Inspection
+from wiperqc.station.line.alarms import ringing
+from wiperqc.station.line.conditions import stated_conditions
+from wiperqc.station.store import models, review
+from wiperqc.station.store.results import Arrival, get_result, result_object, search_results
+from wiperqc.station.web.export import csv_blocks, summary_of
 from wiperqc.station.web.inputs import LONGEST_NAME, Filters, NewDecision, PagedFilters
 from wiperqc.station.web.service import Running
 from wiperqc.version import __version__

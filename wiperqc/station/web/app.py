@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from wiperqc.errors import WiperQCError
 from wiperqc.station.errors import Conflict, NotFound, StoreError
-from wiperqc.station.intake import log
+from wiperqc.station.line.intake import log
 from wiperqc.station.web import api, pages
 from wiperqc.station.web.guard import Guard, wants_page
 from wiperqc.station.web.service import Service
@@ -25,6 +25,7 @@ _ERROR = {
 
 
 def create_app(service: Service) -> FastAPI:
+    """The ASGI application of a running station."""
     app = FastAPI(title="wiperqc station", version=__version__, docs_url=None, redoc_url=None)
     app.state.service = service
     app.include_router(api.router, responses={"default": _ERROR})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wiperqc.model.contents import Model
-from wiperqc.station.results import Result
+from wiperqc.station.store.results import Result
 
 _MEDIAN_OF = 15
 _FEWEST_PLACES = 30
@@ -15,6 +15,8 @@ _TIME_TICKS = 4
 
 @dataclass(frozen=True)
 class Dot:
+    """One result's place."""
+
     x: float
     y: float
     result: Result
@@ -22,6 +24,8 @@ class Dot:
 
 @dataclass(frozen=True)
 class Chart:
+    """The scores, their running median and the heights of the two thresholds."""
+
     dots: list[Dot]
     median: list[tuple[float, float]]
     review_y: float

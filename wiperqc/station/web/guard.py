@@ -36,12 +36,14 @@ _HEADERS = {
 
 
 def is_loopback(host: str) -> bool:
+    """Whether this name or address can only mean this machine."""
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host.lower() == "localhost"
 
 
 def wants_page(request: Request) -> bool:
+    """Whether a browser is navigating, so that an error should be a page and not JSON."""
     return request.method == "GET" and "text/html" in request.headers.get("accept", "")
 
 
@@ -71,6 +73,7 @@ class Rules:
         return hashlib.sha256(f"session {self.token}".encode()).hexdigest()
 
     def is_token(self, text: str) -> bool:
+        """Whether `text` is the token. The comparison takes constant time."""
         return secrets.compare_digest(text.encode(), (self.token or "").encode())
 
     def is_own_name(self, name: str) -> bool:
@@ -90,6 +93,7 @@ class Guard:
         self.free = {"inspect": rules.most_uploads, "report": rules.most_reports}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Refuse the request, or pass it on with a bound on its body and with protective headers."""
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
 

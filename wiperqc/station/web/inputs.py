@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from wiperqc.station.results import LARGEST_ID, Search
-from wiperqc.station.review import Answer, Kind
+from wiperqc.station.store.results import LARGEST_ID, Search
+from wiperqc.station.store.review import Answer, Kind
 
 LONGEST_NAME = 200
 LONGEST_NOTE = 2000
@@ -14,6 +14,8 @@ _Day = Annotated[date, Field(ge=date(1971, 1, 1), le=date(2999, 12, 31))]
 
 
 class Filters(BaseModel):
+    """Which results to list."""
+
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     serial: str | None = Field(None, description="A serial number in any case, or its start and `*`.")
@@ -29,14 +31,19 @@ class Filters(BaseModel):
 
     @property
     def search(self) -> Search:
+        """The same, as the store takes it."""
         return Search(self.serial, self.verdict, self.since, self.until)
 
 
 class PagedFilters(Filters):
+    """Which results to list, and from where on."""
+
     before: int | None = Field(None, ge=1, le=LARGEST_ID, description="The last `id` of the page before.")
 
 
 class NewDecision(BaseModel):
+    """An expert's answer on one result."""
+
     model_config = ConfigDict(extra="forbid")
 
     answer: Answer = Field(description="`good`, `faulty`, `bad_recording`, or `undo` to withdraw the answer.")

@@ -8,24 +8,24 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
 
+from wiperqc.inspection.recording import inspect_file
+from wiperqc.inspection.result import FAIL, INVALID, PASS, REVIEW
 from wiperqc.labels import UNLABELED
-from wiperqc.model.findings import findings
-from wiperqc.model.inspection import examine_file, sheet_names
-from wiperqc.model.result import FAIL, INVALID, PASS, REVIEW
 from wiperqc.report.pages import content_policy, render
-from wiperqc.station import models, review
-from wiperqc.station.alarms import latest_alarms, recent_shifts, ringing
-from wiperqc.station.drift import FEWEST_RECENT, FEWEST_REFERENCES, usual_traits
 from wiperqc.station.errors import Conflict
-from wiperqc.station.export import summary_of
-from wiperqc.station.results import daily_counts, get_result, latest_of_line, search_results
-from wiperqc.station.store import Database
+from wiperqc.station.line.alarms import latest_alarms, recent_shifts, ringing
+from wiperqc.station.line.drift import FEWEST_RECENT, FEWEST_REFERENCES, usual_traits
+from wiperqc.station.store import models, review
+from wiperqc.station.store.database import Database
+from wiperqc.station.store.results import daily_counts, get_result, latest_of_line, search_results
 from wiperqc.station.web.api import PAGE_LENGTH
 from wiperqc.station.web.chart import score_chart
+from wiperqc.station.web.export import summary_of
 from wiperqc.station.web.guard import TOKEN_COOKIE
 from wiperqc.station.web.inputs import LONGEST_NAME, LONGEST_NOTE, PagedFilters
 from wiperqc.station.web.reference import operations
 from wiperqc.station.web.service import Running, Service
+from wiperqc.training.findings import findings
 
 _CHARTED, _DAYS, _QUEUE_SHOWN, _HISTORY, _LATEST = 300, 14, 20, 10, 5
 _VERDICTS = (PASS, REVIEW, FAIL, INVALID)
@@ -34,11 +34,13 @@ router = APIRouter(include_in_schema=False)
 
 
 def page(name: str, status: int = 200, **context: Any) -> Response:
+    """The station's template of this name, as a response."""
     return HTMLResponse(render(f"station/templates/{name}.html", page=name, local=_local, **context), status)
 
 
 @router.get("/")
 def line(service: Running) -> Response:
+    """The line: its latest parts, yield, scores and drift."""
     with service.store.reading() as db:
         model = models.stored_model(service.store, models.live_id(db))
         latest = latest_of_line(db, model.id, _CHARTED)
@@ -48,7 +50,7 @@ def line(service: Running) -> Response:
             service,
             db,
             model=model,
-            value_names=[name for name in sheet_names(model) if name not in service.station.conditions.values],
+            value_names=[name for name in model.sheet_columns if name not in service.station.conditions.values],
             usual_group=service.station.conditions.group,
             longest_name=LONGEST_NAME,
             verdicts=_VERDICTS,
@@ -65,6 +67,7 @@ def line(service: Running) -> Response:
 @router.get("/review")
 @router.get("/review/{id}")
 def review_page(service: Running, id: int | None = None) -> Response:
+    """The queue, with one result to decide on. By default that is its first."""
     with service.store.reading() as db:
         queue = review.queue(db, _QUEUE_SHOWN)
         shown = get_result(db, id) if id is not None else next(iter(queue), None)
@@ -91,15 +94,16 @@ def report(service: Running, id: int) -> Response:
     with service.store.reading() as db:
         result = get_result(db, id)
     model, audio = models.stored_model(service.store, result.model), service.store.stored_audio(id, result.suffix)
-    examination = examine_file(model, audio, result.conditions, result.file)
-    if examination.inspection.sha256 != result.sha256:
+    detailed = inspect_file(model, audio, result.conditions, result.file)
+    if detailed.inspection.sha256 != result.sha256:
         raise Conflict(f"{audio}: has changed since it was judged; restore it from a backup")
     policy = content_policy("player.js") + "; frame-ancestors 'self'"
-    return HTMLResponse(recording_page(model, examination), headers={"Content-Security-Policy": policy})
+    return HTMLResponse(recording_page(model, detailed), headers={"Content-Security-Policy": policy})
 
 
 @router.get("/search")
 def search(service: Running, filters: Annotated[PagedFilters, Query()]) -> Response:
+    """The results that match the filters."""
     with service.store.reading() as db:
         found = search_results(db, filters.search, PAGE_LENGTH + 1, filters.before)
         return _station_page(
@@ -116,6 +120,7 @@ def search(service: Running, filters: Annotated[PagedFilters, Query()]) -> Respo
 
 @router.get("/model")
 def model_page(service: Running) -> Response:
+    """The live model, the candidate, and the way back."""
     is_retraining = service.background.is_retraining
     with service.store.reading() as db:
         live, waiting = models.stored_model(service.store, models.live_id(db)), models.candidate(db)
@@ -136,6 +141,7 @@ def model_page(service: Running) -> Response:
 
 @router.get("/docs")
 def docs(service: Running, request: Request) -> Response:
+    """The API's reference."""
     with service.store.reading() as db:
         context = {"operations": operations(request.app.openapi()), "rules": service.rules, "address": request.base_url}
         return _station_page("docs", service, db, **context)
@@ -143,11 +149,13 @@ def docs(service: Running, request: Request) -> Response:
 
 @router.get("/login")
 def login_page(service: Running) -> Response:
+    """Ask for the token, if the station has one."""
     return page("login", is_wrong=False) if service.rules.token else RedirectResponse("/", 303)
 
 
 @router.post("/login")
 def log_in(service: Running, request: Request, token: Annotated[str, Form()] = "") -> Response:
+    """Give the browser a session for the right token."""
     if not service.rules.is_token(token.strip()):
         return page("login", 401, is_wrong=True)
     response = RedirectResponse("/", 303)

@@ -6,6 +6,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Operation:
+    """One route of the API."""
+
     method: str
     path: str
     description: str
@@ -13,6 +15,7 @@ class Operation:
 
 
 def operations(document: dict[str, Any]) -> list[Operation]:
+    """All routes of an OpenAPI document."""
     return [
         Operation(method.upper(), path, operation["description"], _inputs(operation, document))
         for path, methods in document["paths"].items()

@@ -16,8 +16,9 @@ _LAST_REQUESTS_S = 10
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """A listening socket. Port 0 takes any free one."""
     try:
-        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        family, socket_type, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         bound = socket.create_server(address, family=family)
     except OSError as error:
         cause = (error.strerror or str(error)).partition(" (")[0]
@@ -25,15 +26,17 @@ def listen(host: str, port: int) -> socket.socket:
             f"cannot listen on {host}, port {port} ({cause}); choose another --port or --host"
         ) from error
     # asyncio turns Nagle's delay off only for sockets that name their protocol. It would add 40 ms to each answer.
-    return socket.socket(family, kind, protocol, bound.detach())
+    return socket.socket(family, socket_type, protocol, bound.detach())
 
 
 def address_of(listener: socket.socket) -> str:
+    """The URL at which the socket answers."""
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if listener.family == socket.AF_INET6 else f"http://{host}:{port}"
 
 
 def make_server(service: Service) -> uvicorn.Server:
+    """A uvicorn server for the station, not yet running."""
     config = uvicorn.Config(
         create_app(service),
         ws="none",

@@ -7,10 +7,10 @@ from typing import Annotated
 from anyio import CapacityLimiter
 from fastapi import Depends, Request
 
-from wiperqc.station.background import Background
-from wiperqc.station.intake import Station
-from wiperqc.station.store import Store
-from wiperqc.station.watcher import Watcher
+from wiperqc.station.learning.background import Background
+from wiperqc.station.line.intake import Station
+from wiperqc.station.line.watcher import Watcher
+from wiperqc.station.store.database import Store
 from wiperqc.station.web.guard import Rules
 
 _MOST_JUDGES = 4  # More threads would add memory and no speed.
@@ -18,6 +18,8 @@ _MOST_JUDGES = 4  # More threads would add memory and no speed.
 
 @dataclass(frozen=True)
 class Service:
+    """A station with its access rules and its side work. `judges` bounds how many recordings are judged at once."""
+
     station: Station
     rules: Rules
     background: Background
@@ -26,10 +28,12 @@ class Service:
 
     @property
     def store(self) -> Store:
+        """The station's store."""
         return self.station.store
 
     @property
     def watch_problems(self) -> list[str]:
+        """Why watched files have no result yet."""
         return list(self.watcher.problems.values()) if self.watcher else []
 
 

@@ -1,0 +1,1 @@
+"""The published methods that the default is compared with."""

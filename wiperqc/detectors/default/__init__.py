@@ -1,0 +1,1 @@
+"""How the default detector, GAR-DSVDD in several views, is fitted. How it scores is in `wiperqc.scoring`."""

@@ -1,0 +1,1 @@
+"""From a score to its neighbours, its events and its sentence."""

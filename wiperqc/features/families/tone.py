@@ -1,0 +1,35 @@
+"""How far the strongest passing tone stands out of its band's usual changes, in dB.
+
+A squeal takes any pitch, so one number for all bands finds it sooner than one number for each band.
+"""
+
+from functools import reduce
+
+import numpy as np
+
+from wiperqc.acoustics.spectra import decibels
+from wiperqc.features.description import Description
+from wiperqc.features.family import Family, extra_columns, ignores_gain
+
+_FRAMES, _GAP_BANDS, _LOWEST_BAND = 4, 2, 4
+
+
+def _tone(description: Description) -> np.ndarray:
+    gap, upper = _GAP_BANDS, description.band_levels.by_frame[:, _LOWEST_BAND:]
+    held = reduce(np.add, (upper[first : len(upper) - _FRAMES + 1 + first] for first in range(_FRAMES)))
+    prominence = np.ascontiguousarray((2 * held[:, gap:-gap] - held[:, : -2 * gap] - held[:, 2 * gap :]).T)
+    prominence -= prominence.mean(axis=1, keepdims=True)
+    return 2 * decibels(np.max(prominence.max(axis=1) / (np.abs(prominence).mean(axis=1) + 1e-3)) + 1e-3)
+
+
+FAMILIES = (
+    Family(
+        name="tone",
+        columns=extra_columns("tone", 1),
+        compute=_tone,
+        at_gain=ignores_gain,
+        words="prominence of a passing tone",
+        column_words=lambda _: ["prominence of a passing tone"],
+        is_view=False,
+    ),
+)

@@ -1,0 +1,121 @@
+"""The result of one inspection, as `inspect --json`, the Python API and the station give it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from wiperqc.explain.attribution import Head, Neighbor
+from wiperqc.explain.events import Event
+from wiperqc.explain.reversal_levels import GoodRange, ReversalLevel
+from wiperqc.scoring.breakdown import NeighborRole
+from wiperqc.version import __version__
+
+PASS, REVIEW, INVALID, FAIL = VERDICTS = "pass", "review", "invalid", "fail"
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """The result for one recording, or for one row of a table. What does not apply is None or empty.
+
+    Attributes
+    ----------
+    file : str
+        What was judged.
+    sha256, model : str
+        The hashes of its content and of the model.
+    verdict : {"pass", "review", "fail", "invalid"}
+        `review` is past the threshold, and `fail` past the second one or past a level limit. `invalid` says nothing
+        about the part, which has to be recorded again.
+    score : float or None
+        Higher is more anomalous. None when invalid.
+    threshold, fail_threshold : float
+        The scores above which the verdict is `review`, and `fail`.
+    reason : str or None
+        One sentence, unless the verdict is `pass`.
+    probability : float or None
+        That of a fault, from 0 to 1, if the model was trained with labelled faults.
+    group : str or None
+        The group that it was judged in.
+    channel : int or None
+        The channel that was judged, from 1.
+    duration_s : float or None
+        The length of the sound, without digital silence at its ends.
+    cycles_per_minute : float or None
+        Whole wipes, of two reversals each.
+    level_unit : str or None
+        "dB SPL" for a model with a sensitivity, otherwise "dBFS".
+    laeq_db, lafmax_db : float or None
+        The A-weighted equivalent level and the highest fast level, in that unit.
+    analysis_rate_hz : int or None
+        The rate that the recording was brought down to.
+    pascals_per_unit : float or None
+        The sensitivity that was used.
+    neighbor_role : {"score", "training", "comparison"} or None
+        Whether the neighbours are part of the score, only shaped training, or are only similar recordings.
+    version : str
+        That of the wiperqc which judged it.
+    events : list of Event
+        Where a part that does not pass stands above good parts, worst first.
+    reversals : list of ReversalLevel
+        The time and level of each reversal.
+    reversal_ranges : list of GoodRange
+        The levels that good parts have at each end of the wipe.
+    heads : list of Head
+        The attention heads, by falling share.
+    neighbors : list of Neighbor
+        The training rows that it was compared with, by falling weight.
+
+    Examples
+    --------
+    >>> import wiperqc
+    >>> from wiperqc.simulator import simulate_recording
+    >>> good = [simulate_recording(seed, seconds=3, rate=8000).samples for seed in range(12)]
+    >>> model = wiperqc.train(wiperqc.extract(good, sample_rate=8000, labels=["normal"] * 12))
+    >>> squeal = simulate_recording(99, fault="squeal", excess_db=25, seconds=3, rate=8000)
+    >>> result = wiperqc.inspect(squeal.samples, model, sample_rate=8000)
+    >>> result.score > result.threshold, result.level_unit
+    (True, 'dBFS')
+    >>> round(sum(neighbor.weight for neighbor in result.neighbors), 6)
+    1.0
+    >>> result.to_dict()["events"][0]["kind"]
+    'squeal'
+    """
+
+    file: str
+    sha256: str | None
+    model: str
+    verdict: str
+    score: float | None
+    threshold: float
+    fail_threshold: float
+    reason: str | None = None
+    probability: float | None = None
+    group: str | None = None
+    channel: int | None = None
+    duration_s: float | None = None
+    cycles_per_minute: float | None = None
+    level_unit: str | None = None
+    laeq_db: float | None = None
+    lafmax_db: float | None = None
+    analysis_rate_hz: int | None = None
+    pascals_per_unit: float | None = None
+    neighbor_role: NeighborRole | None = None
+    version: str = __version__
+    events: list[Event] = field(default_factory=list)
+    reversals: list[ReversalLevel] = field(default_factory=list, repr=False)
+    reversal_ranges: list[GoodRange] = field(default_factory=list, repr=False)
+    heads: list[Head] = field(default_factory=list, repr=False)
+    neighbors: list[Neighbor] = field(default_factory=list, repr=False)
+
+    @property
+    def scoring_heads(self) -> list[Head]:
+        """The `heads` that made the score. A baseline's score has none."""
+        return self.heads if self.neighbor_role == "score" else []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that `wiperqc inspect --json` prints, as plain values."""
+        return _as_dict(self)
+
+
+def _as_dict(record: Any) -> dict[str, Any]:
+    """`dataclasses.asdict` copies each of the hundreds of numbers, which slows a large batch."""
+    return {name: list(map(_as_dict, value)) if type(value) is list else value for name, value in vars(record).items()}

@@ -1,0 +1,49 @@
+"""Bring a model of an older format up to date, as the JSON and arrays that it was read into."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from wiperqc.labels import EXCLUDED, NORMAL, UNLABELED
+
+Record = dict[str, Any]  # A dataclass as JSON. In place of an array it has that array's key.
+Arrays = dict[str, np.ndarray]
+
+
+def migrate(model: Record, arrays: Arrays, version: int) -> None:
+    """Change `model` and `arrays` in place, from the format `version` to the current one."""
+    for step in _STEPS[version - 1 :]:
+        step(model, arrays)
+
+
+def _from_format_1(model: Record, arrays: Arrays) -> None:
+    _rename(model["scorer"], found_kinds="found_variants")
+    for view in model["scorer"]["views"]:
+        _rename(view["graph"], excess="overshoot")
+    _rename(model["summary"], rare_kind="rare_variant")
+    model["references"]["calibrates_as"] = _calibrates_as(model["references"], model["calibration"], arrays)
+    if baseline := model["baseline"]:
+        baseline["inputs"] = {name: baseline.pop(name) for name in ("columns", "origins")}
+    if acoustics := model["acoustics"]:
+        _rename(acoustics["length"], half_excess="half_shift", excess_per_log_windows="shift_per_log_windows")
+        norms = acoustics["norms"]
+        _rename(norms, health="signal")
+        by_group = zip(arrays[norms.pop("cycle_s")].tolist(), norms.pop("gains"), strict=True)
+        acoustics["norms"] = [norms | {"cycle_s": cycle_s, "gain": gain} for cycle_s, gain in by_group]
+
+
+def _calibrates_as(references: Record, calibration: Record, arrays: Arrays) -> list[str]:
+    """Format 1 kept only the scores that set the threshold, so the rows have to be recognised by those."""
+    scores, labels = arrays[references["scores"]], np.array(references["labels"])
+    as_normal, as_good = (np.isin(scores, arrays[calibration[name]]) for name in ("normal_scores", "good_scores"))
+    picked = arrays[references["good"]] & (labels == NORMAL) & ~as_normal
+    return np.where(picked, np.where(as_good, UNLABELED, EXCLUDED), labels).tolist()
+
+
+def _rename(record: Record, **new_names: str) -> None:
+    for old, new in new_names.items():
+        record[new] = record.pop(old)
+
+
+_STEPS: list[Callable[[Record, Arrays], None]] = [_from_format_1]

@@ -1,0 +1,1 @@
+"""From the expert's answers to the next model."""

@@ -1,0 +1,162 @@
+"""Train a candidate like the live model, from its base table and the expert's answers.
+
+Answered recordings were mostly picked for their high scores. They teach the model, but were they to set its
+threshold, every round would loosen it. Only the base table and the audit may do that.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wiperqc import labels
+from wiperqc.dataset.columns import CALIBRATES_AS_COLUMN, to_dataset
+from wiperqc.dataset.rows import NUMBER_COLUMNS, file_row
+from wiperqc.dataset.spreadsheets import tidy_name
+from wiperqc.dataset.table import feature_columns, setting_values
+from wiperqc.errors import WiperQCError
+from wiperqc.inspection.conditions import Conditions, check_conditions
+from wiperqc.labels import SHEET_PREFIX
+from wiperqc.model.contents import Model
+from wiperqc.station.errors import Conflict
+from wiperqc.station.learning.base_table import keep_base_table, read_base_table
+from wiperqc.station.learning.comparison import Case, compare
+from wiperqc.station.store import models
+from wiperqc.station.store.database import Store
+from wiperqc.station.store.results import POOL, Result
+from wiperqc.station.store.review import BAD_RECORDING, FAULTY, GOOD, decided_results, first_open_audit
+from wiperqc.training.pipeline import TrainingOptions, train_model
+
+HOLD_OUT_ONE_IN = 4
+_MOST_COMPARED = 1000
+_LABELS = {GOOD: labels.NORMAL, FAULTY: labels.FAULTY}
+
+
+def retrain(store: Store, training: Path | None = None) -> models.Candidate:
+    """`training` replaces the base table. The candidate waits in the store until it is accepted."""
+    with store.exclusively("retraining", "it is being retrained already; wait for that to end"):
+        with store.reading() as db:
+            live = models.stored_model(store, models.live_id(db))
+            root, answers, open_audit = models.root_of(db, live.id), decided_results(db), first_open_audit(db)
+        if not answers and not training:
+            raise Conflict("there are no decisions to learn from; answer some recordings in the review queue first")
+        base_path = keep_base_table(store, root, training)
+        base = read_base_table(base_path)
+        fair = {answer.id for answer in answers if answer.audit and answer.id < open_audit}
+        corrections, taught, held_out = _divide(answers, base, live)
+        added, left_out = _rows_of(store, live, taught, fair)
+        table = pd.concat([_corrected(base, corrections), *added], ignore_index=True)
+        # New rows have every descriptor family, and the base table may have been extracted with fewer.
+        model = _train_like(live, table, feature_columns(base), str(base_path), left_out)
+        # This also replaces the paper's own threshold, which every training row has a say in.
+        model = model.with_false_alarm_rate(live.false_alarm_rate)
+        if model.id == live.id:
+            raise Conflict("the decisions change nothing in the live model; answer more recordings first")
+
+        cases = [
+            Case(store.audio_path(each.id, each.suffix), _conditions(each), each.decision == FAULTY, each.id in fair)
+            for each in held_out[-_MOST_COMPARED:]
+        ]
+        used = _account([*corrections, *taught], len(held_out), fair)
+        models.add_candidate(store, model, live.id, {"used": used, **asdict(compare(live, model, cases))})
+        with store.reading() as db:
+            if (waiting := models.candidate(db)) is None:
+                raise Conflict("the live model changed during retraining; retrain again")
+        return waiting
+
+
+def is_held_out(part: str) -> bool:
+    """Whether the part with this serial number or hash is kept for the comparison. No round changes that."""
+    return hashlib.sha256(part.casefold().encode()).digest()[0] % HOLD_OUT_ONE_IN == 0
+
+
+def _divide(answers: Sequence[Result], base: pd.DataFrame, live: Model) -> tuple[list[Result], ...]:
+    """Answers on rows of the base table, further ones to learn from, and those kept for the comparison."""
+    in_base, fitted = set(base.ref_sha256), set(live.references.hashes)
+    units = set(base.unit.dropna().astype(str).str.casefold()) if "unit" in base else set()
+    corrections, taught, held_out = list[Result](), list[Result](), list[Result]()
+    for answer in answers:
+        if answer.sha256 in in_base:
+            corrections.append(answer)
+        elif answer.decision != BAD_RECORDING:
+            is_known = answer.source == POOL or answer.sha256 in fitted or (answer.serial or "\0").casefold() in units
+            (held_out if is_held_out(answer.serial or answer.sha256) and not is_known else taught).append(answer)
+    return corrections, taught, held_out
+
+
+def _corrected(base: pd.DataFrame, corrections: Sequence[Result]) -> pd.DataFrame:
+    """The table with the answers as labels.
+
+    Rows that become normal by an answer were picked for their scores. So for the threshold they still count as the
+    pool does, which is a fair sample as a whole.
+    """
+    answers = base.ref_sha256.map({answer.sha256: answer.decision for answer in corrections}).astype(object)
+    before, calibrates_as = base.label.fillna("").astype(str).map(labels.label_of), base[CALIBRATES_AS_COLUMN]
+    picked = (answers == GOOD) & (before != labels.NORMAL) & (calibrates_as != labels.EXCLUDED)
+    after = [_LABELS.get(answer, label) for answer, label in zip(answers, base.label, strict=True)]
+    corrected = base.assign(label=after, **{CALIBRATES_AS_COLUMN: calibrates_as.mask(picked, labels.UNLABELED)})
+    return corrected[answers != BAD_RECORDING]
+
+
+def _rows_of(
+    store: Store, live: Model, answers: Sequence[Result], fair: set[int]
+) -> tuple[list[pd.DataFrame], dict[str, str]]:
+    """The answered recordings' part of the table, if any, and the cause for each that has no row."""
+    assert live.acoustics
+    facts, numbers, left_out = [], [], {}
+    for answer in answers:
+        path = store.audio_path(answer.id, answer.suffix)
+        name = path.relative_to(store.audio).as_posix()
+        try:
+            settings, _, values = check_conditions(live, _conditions(answer))
+            row = file_row(settings, live.acoustics.banks, path)
+        except WiperQCError as error:  # It came in under a model with other groups or values.
+            row = str(error)
+        if isinstance(row, str) or row.sha256 != answer.sha256:
+            left_out[name] = row if isinstance(row, str) else "its audio has changed since it was judged"
+            continue
+        numbers.append(row.numbers)
+        facts.append(
+            {
+                "file": name,
+                "label": _LABELS[answer.decision or ""],
+                "group": answer.part_group if live.groups else "",
+                "unit": answer.serial or "",
+                CALIBRATES_AS_COLUMN: "" if answer.id in fair else labels.EXCLUDED,
+                "ref_sha256": answer.sha256,
+                "ref_folder": str(store.audio),
+                **setting_values(live.acoustics.settings),
+                **{SHEET_PREFIX + tidy_name(key): value for key, value in zip(live.sheet_columns, values, strict=True)},
+            }
+        )
+    table = pd.DataFrame(facts).join(pd.DataFrame(numbers, columns=NUMBER_COLUMNS))
+    return [table] * bool(facts), left_out
+
+
+def _conditions(result: Result) -> Conditions:
+    """The conditions that a result arrived with, in the group that it was judged in."""
+    return replace(result.conditions, group=result.part_group or result.conditions.group)
+
+
+def _train_like(live: Model, table: pd.DataFrame, features: list[str], origin: str, left_out: dict[str, str]) -> Model:
+    assert live.acoustics
+    hyperparameters = dict(live.hyperparameters)
+    seed = hyperparameters.pop("random_state", 0)
+    options = TrainingOptions(live.method, live.false_alarm_rate, seed, hyperparameters, live.acoustics.limits)
+    data = to_dataset(table, origin, columns=[*features, *(SHEET_PREFIX + name for name in live.sheet_columns)])
+    data = replace(data, units=np.array([unit.casefold() for unit in data.units], object))
+    return train_model(data, options, left_out=left_out)
+
+
+def _account(used: Sequence[Result], held_out: int, fair: set[int]) -> str:
+    counts = Counter(answer.decision for answer in used)
+    audited = Counter(answer.id in fair for answer in used if answer.audit and answer.decision == GOOD)
+    sentence = (
+        f"It learned from {counts[GOOD]} good and {counts[FAULTY]} faulty answers, of which {audited[True]} audited "
+        f"good ones may set its threshold. Another {held_out} were kept for the comparison."
+    )
+    return sentence + (f" {audited[False]} more count once the audits before them are answered." * bool(audited[False]))

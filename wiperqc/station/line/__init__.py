@@ -1,0 +1,1 @@
+"""The production line: recordings arrive, are judged, and are watched for drift."""

@@ -1,0 +1,112 @@
+"""Tell a shift of the whole population from single bad parts.
+
+For each trait, the latest recordings are ranked among the good training recordings (Mann and Whitney's statistic).
+A rank is bounded, so a few parts cannot raise the alarm however bad they are; about half of them must move.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wiperqc.features.references import level_db, top_band_db
+from wiperqc.inspection.recording import DetailedInspection
+from wiperqc.model.contents import Model
+
+WINDOW = 30
+FEWEST_RECENT = 15
+FEWEST_REFERENCES = 8
+_DEVIATIONS = 3.6  # Of the mean rank, were the line as in training.
+_LEAST_RANK_SHIFT = 0.25  # From 0.5. Half of the parts would have to outrank all of training.
+_CLEARS_BELOW = 0.5  # Of the alarm's limit, so that it does not flicker.
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A measure that the alarm follows. Its median must move by `least_change`, however even training was."""
+
+    title: str
+    unit: str
+    least_change: float
+    words: tuple[str, str]  # For a fall, and for a rise.
+    suspects: str
+    rise_only: bool = False
+
+
+TRAITS = {
+    "level_db": Trait("Level", "dB", 1.0, ("quieter", "louder"), "the microphone, its gain and its position"),
+    "top_band_db": Trait("Treble", "dB", 1.0, ("duller", "brighter"), "the microphone, the rubber and the wetting"),
+    "cycle_s": Trait("Cycle", "s", 0.03, ("faster", "slower"), "the supply voltage and the load"),
+    "score": Trait("Score", "", 0.0, ("lower", "higher"), "for a new batch of parts or a changed rig", rise_only=True),
+}
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A trait's medians in training and of late. At a `strength` of 1 the alarm rings."""
+
+    trait: Trait
+    usual: float
+    recent: float
+    strength: float
+
+    @property
+    def phrase(self) -> str:
+        """The shift in words, such as "are 3 dB louder"."""
+        change = self.recent - self.usual
+        word = self.trait.words[change > 0]
+        return f"are {abs(change):.2g} {self.trait.unit} {word}" if self.trait.unit else f"score {word}"
+
+
+def traits_of(detailed: DetailedInspection) -> dict[str, float]:
+    """A recording's values of the `TRAITS`. An invalid one has none."""
+    if detailed.analysis is None:
+        return {}
+    description = detailed.analysis.description
+    values = level_db(description), top_band_db(description), description.cycle_s, detailed.inspection.score
+    return {name: float(value) for name, value in zip(TRAITS, values, strict=True) if value is not None}
+
+
+def usual_traits(model: Model, group: str) -> dict[str, np.ndarray]:
+    """Those of the group's good training recordings, sorted. A trait that too few of them have is left out."""
+    references = model.references
+    members = references.good & (references.groups == (model.groups.index(group) if group else 0))
+    known = {**references.measures, "score": references.scores}
+    usual = {name: np.sort(known[name][members & np.isfinite(known[name])]) for name in TRAITS}
+    return {name: values for name, values in usual.items() if len(values) >= max(FEWEST_REFERENCES, members.sum() / 2)}
+
+
+def shifts(usual: Mapping[str, np.ndarray], window: Sequence[Mapping[str, float]]) -> list[Shift]:
+    """One for each trait that can be judged yet. `window` has the traits of the latest valid recordings."""
+    recent = {name: np.sort([traits[name] for traits in window if name in traits]) for name in usual}
+    return [_shift(TRAITS[name], usual[name], recent[name]) for name in usual if len(recent[name]) >= FEWEST_RECENT]
+
+
+def is_drifting(found: Sequence[Shift], was_drifting: bool) -> bool:
+    """Whether the alarm should ring. One that rings already takes less to go on."""
+    return any(shift.strength >= (_CLEARS_BELOW if was_drifting else 1) for shift in found)
+
+
+def drift_message(found: Sequence[Shift], group: str) -> str:
+    """The alarm's text: what has moved, and what to check."""
+    moved = [shift for shift in found if shift.strength >= 1]
+    return (
+        f"Most of the latest parts{f' of {group}' if group else ''} {' and '.join(shift.phrase for shift in moved)} "
+        f"than in training. Check {moved[0].trait.suspects}."
+    )
+
+
+def _shift(trait: Trait, usual: np.ndarray, recent: np.ndarray) -> Shift:
+    ranks = (usual.searchsorted(recent, "left") + usual.searchsorted(recent, "right")) / (2 * len(usual))
+    rank_shift = float(ranks.mean()) - 0.5
+    deviation = math.sqrt((len(usual) + len(recent) + 1) / (12 * len(usual) * len(recent)))
+    strength = max(rank_shift, 0 if trait.rise_only else -rank_shift) / max(_LEAST_RANK_SHIFT, _DEVIATIONS * deviation)
+    before, now = _median(usual), _median(recent)
+    if trait.least_change:
+        strength = min(strength, abs(now - before) / trait.least_change)
+    return Shift(trait, before, now, strength)
+
+
+def _median(ordered: np.ndarray) -> float:
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2

@@ -1,0 +1,1 @@
+"""The store folder and its records: results, decisions and models."""

@@ -1,0 +1,1 @@
+"""From a dataset to a calibrated model, and what to tell the user about it."""

@@ -1,0 +1,144 @@
+"""From a dataset to a calibrated model."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from wiperqc.dataset.columns import Dataset
+from wiperqc.detectors import DEFAULT_METHOD, make_detector
+from wiperqc.detectors.base import DetectorError
+from wiperqc.detectors.cross_fit import CrossFit
+from wiperqc.detectors.preparation import prepare_sample
+from wiperqc.detectors.sample import Sample
+from wiperqc.errors import WiperQCError
+from wiperqc.features.banks import filter_banks
+from wiperqc.health.norms import norms_by_group
+from wiperqc.health.screening import unhealthy_rows
+from wiperqc.labels import FAULTY, LABELS, NORMAL, UNLABELED
+from wiperqc.model.contents import Acoustics, LevelLimits, Model, References, check_rate, thresholds
+from wiperqc.model.summary import Suspect, TrainingSummary
+from wiperqc.scoring.calibration import calibrate
+from wiperqc.scoring.length import fit_length
+from wiperqc.training.probability import fit_platt
+from wiperqc.version import __version__
+
+_SUSPECTS_KEPT = 1000
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """The choices of `wiperqc.train`, checked as soon as they are made."""
+
+    method: str = DEFAULT_METHOD
+    false_alarm_rate: float = 0.05
+    seed: int = 0
+    hyperparameters: Mapping[str, Any] = field(default_factory=dict)
+    limits: LevelLimits = field(default_factory=LevelLimits)
+
+    def __post_init__(self) -> None:
+        check_rate(self.false_alarm_rate)
+        if "false_alarm_rate" in self.hyperparameters:
+            raise WiperQCError("the false-alarm rate is no hyperparameter; set it with --false-alarm-rate")
+        make_detector(self.method, self.seed, **self.hyperparameters)
+
+
+def train_model(data: Dataset, options: TrainingOptions, *, left_out: Mapping[str, str] = {}) -> Model:
+    """Leave out the unusable recordings, fit the method, and set its thresholds from held-out scores.
+
+    `left_out` gives the cause for each recording that never got a row, to be listed with the others.
+    """
+    if data.settings and (unhealthy := unhealthy_rows(data.measures, data.groups, data.labels)):
+        left_out = {**left_out, **{data.files[position]: cause for position, cause in unhealthy.items()}}
+        data = data[np.setdiff1d(np.arange(len(data)), list(unhealthy))]
+    try:
+        model = _fit(data, options, dict(left_out))
+    except DetectorError as error:
+        raise WiperQCError(f"{data.origin}: {error}") from error
+    return model if options.limits == LevelLimits() else model.with_limits(options.limits)
+
+
+def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> Model:
+    detector = make_detector(options.method, options.seed, **options.hyperparameters)
+    detector.check_size(data.labels)
+    sample, layout = prepare_sample(data)
+    halves, half_bias = _halves(data, sample)
+    fit = detector.cross_fit(replace(sample, halves=halves), options.seed)
+
+    scores, kept, good = fit.scores, fit.references, (data.labels != FAULTY) & ~fit.suspect
+    calibration = calibrate(scores, data.calibrates_as, fit.suspect, fit.units)
+    if calibration.good_units < 2:
+        raise WiperQCError(f"{data.origin}: too few different good parts to set a threshold; add recordings of others")
+    threshold, fail_threshold = thresholds(calibration, options.false_alarm_rate)
+    own_threshold_rate = None
+    if fit.own_threshold:
+        threshold, own_threshold_rate = fit.own_threshold.value, float(fit.own_threshold.flagged[good].mean())
+
+    acoustics = None
+    if data.settings and fit.half_scores is not None:
+        window_s = float(np.median(data.measures["duration_s"][good]))
+        acoustics = Acoustics(
+            settings=data.settings,
+            banks=filter_banks(data.settings.rate),
+            norms=norms_by_group(data.measures, good, sample.groups, sample.group_count),
+            length=fit_length(window_s, half_bias, scores[good], fit.half_scores[good], calibration),
+            limits=LevelLimits(),
+        )
+    return Model(
+        method=options.method,
+        hyperparameters={name: value for name, value in detector.get_params().items() if name != "false_alarm_rate"},
+        version=__version__,
+        columns=data.columns,
+        medians=layout.medians,
+        groups=layout.groups,
+        scorer=fit.scorer,
+        baseline=fit.baseline,
+        calibration=calibration,
+        false_alarm_rate=options.false_alarm_rate,
+        threshold=threshold,
+        fail_threshold=max(threshold, fail_threshold),
+        platt=fit_platt(scores[good], scores[data.labels == FAULTY]),
+        acoustics=acoustics,
+        references=_references(data[kept], sample.groups[kept], scores[kept], good[kept]),
+        summary=_summary(data, fit, left_out, own_threshold_rate),
+    )
+
+
+def _halves(data: Dataset, sample: Sample) -> tuple[np.ndarray | None, np.ndarray]:
+    """The rows of the recordings' first halves less their common bias, and that bias."""
+    bias = np.zeros(len(data.columns), np.float32)
+    if data.halves is None:
+        return None, bias
+    halves, width = sample.rows.copy(), data.halves.shape[1]
+    some = slice(None, None, len(data) // 5000 + 1)
+    bias[:width] = np.nan_to_num(np.median(data.halves[some] - halves[some, :width], axis=0))
+    np.subtract(data.halves, bias[:width], out=halves[:, :width], where=~np.isnan(data.halves))
+    return halves, bias
+
+
+def _references(kept: Dataset, groups: np.ndarray, scores: np.ndarray, good: np.ndarray) -> References:
+    files, folders, hashes, labels = (text.tolist() for text in (kept.files, kept.folders, kept.hashes, kept.labels))
+    return References(files, folders, hashes, labels, kept.calibrates_as.tolist(), groups, scores, good, kept.measures)
+
+
+def _summary(
+    data: Dataset, fit: CrossFit, left_out: dict[str, str], own_threshold_rate: float | None
+) -> TrainingSummary:
+    scores, suspects = fit.scores, np.flatnonzero(fit.suspect)
+    # Doubted labels come first, so that the cut never drops them.
+    suspects = suspects[np.lexsort((-scores[suspects], data.labels[suspects] == UNLABELED))]
+    return TrainingSummary(
+        source=data.origin,
+        counts={label: int(np.sum(data.labels == label)) for label in LABELS},
+        group_counts=dict(sorted(Counter(filter(None, data.groups)).items())),
+        left_out=left_out,
+        suspects=[Suspect(data.files[i], str(data.labels[i]), float(scores[i])) for i in suspects[:_SUSPECTS_KEPT]],
+        suspect_count=len(suspects),
+        rare_variant=data.files[fit.rare & (data.labels == NORMAL)].tolist(),
+        unvouched_count=int(fit.unvouched.sum()),
+        fault_scores=scores[data.labels == FAULTY],
+        own_threshold_rate=own_threshold_rate,
+        losses=fit.losses,
+    )
