@@ -145,7 +145,8 @@ def train(
     seed : int, default=0
         The same source and seed give the same model.
     with_columns : list of str, optional
-        Numeric columns of the label sheet, such as the motor current, to score beside the sound.
+        Numeric columns of the label sheet, such as the motor current, to score beside the sound. Of a table of
+        measurements, columns to use although they look like serial numbers.
     hyperparameters : dict, optional
         Values for the parameters of the method's class in `wiperqc.detectors`.
     max_laeq_db, max_lafmax_db : float, optional

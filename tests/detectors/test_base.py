@@ -68,7 +68,7 @@ def test_labelled_faults_are_not_learned_as_normal(name, task):
 @every_method
 @pytest.mark.parametrize("rows", [np.full((6, 2), 0.1), np.array([[0.0, 1.0], [1.0, 1.0]])], ids=["copies", "two"])
 def test_degenerate_rows_give_finite_scores(name, rows):
-    if name == "gar-dsvdd" and len(rows) > 2:  # It has to hold a part out.
+    if name == "gar-dsvdd":  # It has to hold a part out.
         with pytest.raises(WiperQCError, match="all copies or takes of one part"):
             quick(name).fit(rows)
         return

@@ -36,7 +36,7 @@ def test_no_unit_is_in_two_parts(frame, takes, seed):
 
 @pytest.mark.parametrize("most_compared", [100, 1000])
 def test_no_row_has_a_copy_in_another_part(frame, monkeypatch, most_compared):
-    monkeypatch.setattr("wiperqc.evaluation.protocols._MOST_COMPARED", most_compared)
+    monkeypatch.setattr("wiperqc.detectors.sample._MOST_COMPARED", most_compared)
     parts = parts_of(pd.concat([frame, frame], ignore_index=True))
     assert not any(set(one.a) & set(other.a) for one, other in combinations(parts.values(), 2))
 

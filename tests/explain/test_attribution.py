@@ -33,7 +33,8 @@ def without(model, reference):
     def cut(graph):
         kept = graph.members != reference
         return replace(
-            graph, **{name: getattr(graph, name)[kept] for name in ("members", "latents", "groups", "overshoot")}
+            graph,
+            **{name: getattr(graph, name)[kept] for name in ("members", "latents", "groups", "overshoot", "spacing")},
         )
 
     return replace(model.scorer, views=[replace(view, graph=cut(view.graph)) for view in model.scorer.views])
@@ -103,5 +104,5 @@ def test_a_band_that_is_too_quiet_is_called_lower(model):
 
 def test_a_loud_reversal_is_traced_to_the_thump(model):
     heads = {head.name: head for head in examine(model, wiper(9, fault="reversal", excess_db=9)).inspection.heads}
-    assert "thump level" in [driver.name for driver in heads["low"].drivers]
+    assert "thump level" in [driver.name for driver in heads["thumps"].drivers]
     assert all(sum(driver.share for driver in head.drivers) < 1.001 for head in heads.values())

@@ -82,7 +82,7 @@ def test_a_wrong_hyperparameter_is_named(run, setting, message):
 
 @pytest.mark.parametrize("method", ["gar-dsvdd", "ocsvm"])
 def test_a_missing_value_gets_the_median_of_the_good_training_rows(method):
-    training, new = measurements(0, normal=30, unlabeled=30, faulty=20), measurements(1, normal=5)
+    training, new = measurements(0, normal=30, unlabeled=30, faulty=20), measurements(1, faulty=5)
     training.loc[::7, "current_2"] = np.nan
     median = training.current_2[training.label != "faulty"].median()
     model = wiperqc.train(training, method=method)

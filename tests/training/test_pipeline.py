@@ -4,27 +4,13 @@ import pytest
 
 import wiperqc
 from tests.sounds import RATE, wiper
+from tests.training.parts import rows_of, said
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
 from wiperqc.simulator import Variant
-from wiperqc.training.findings import findings
-
-
-def rows_of(sounds, label):
-    sounds = {f"{label} {number}": sound for number, sound in enumerate(sounds)}
-    return wiperqc.extract(sounds, sample_rate=RATE, labels=[label] * len(sounds)).table
 
 
 def inspect(samples, model, **conditions):
     return wiperqc.inspect(samples, model, sample_rate=RATE, **conditions)
-
-
-def said(model):
-    return " ".join(findings(model))
-
-
-@pytest.fixture(scope="module")
-def good():
-    return rows_of(map(wiper, range(100, 130)), NORMAL)
 
 
 @pytest.fixture(scope="module")
@@ -40,12 +26,12 @@ def test_the_same_seed_gives_the_same_model_and_another_does_not(table, model):
 def test_three_labelled_normals_train_on_an_estimate(good):
     model = wiperqc.train(good[:3])
     assert "an estimate from 3 held-out" in said(model)
-    assert "a guarantee takes 19 different parts" in said(model)
+    assert "to measure it takes 19 different parts" in said(model)
     assert inspect(wiper(1), model).verdict == "pass"
 
 
-def test_enough_labelled_normals_give_a_guarantee_unless_they_are_takes_of_a_few_parts(good):
-    assert "30 held-out good parts guarantee it" in said(wiperqc.train(good))
+def test_enough_labelled_normals_set_the_threshold_alone_unless_they_are_takes_of_a_few_parts(good):
+    assert "measured on 30 held-out good parts" in said(wiperqc.train(good))
     assert "there are 10" in said(wiperqc.train(good.assign(unit=[f"part {row // 3}" for row in range(30)])))
 
 

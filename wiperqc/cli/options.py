@@ -48,7 +48,11 @@ hyperparameters = click.option(
     "--set", "hyperparameters", metavar="NAME=VALUE", multiple=True, callback=assignments, help="Set a hyperparameter."
 )
 with_columns = click.option(
-    "--with", "with_columns", metavar="COLUMN", multiple=True, help="Add a numeric label-sheet column to the features."
+    "--with",
+    "with_columns",
+    metavar="COLUMN",
+    multiple=True,
+    help="Use a column of the label sheet, or a table's serial-like one.",
 )
 workers = together(
     click.option("--jobs", type=click.IntRange(min=1), help="Processes to use.  [default: one a core]"),

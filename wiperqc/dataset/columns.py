@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wiperqc.audio.reader import ReadSettings
+from wiperqc.dataset.identifiers import counts_rows, is_named_as_identifier
 from wiperqc.dataset.label_sheet import read_labels
 from wiperqc.dataset.numerals import holds_numbers, numbers
 from wiperqc.dataset.rows import HALF_PREFIX, MEASURE_COLUMNS, RECORDING_WIDTHS
@@ -18,7 +19,6 @@ from wiperqc.labels import FAULTY, SHEET_PREFIX, UNLABELED
 
 # A station's tables have this column. A cell has what its row counts as when the threshold is set, or is blank.
 CALIBRATES_AS_COLUMN = "ref_calibrates_as"
-_ROW_NAMES = ("id", "index", "unnamed:_0", "date", "day", "timestamp")  # These would pass for measurements.
 _NEVER_BLANK = (*RECORDING_WIDTHS, "level_db", "top_band_db")
 
 
@@ -32,6 +32,8 @@ class Dataset:
         The table's or folder's name, for messages.
     columns : list of str
         The names of the features.
+    identifiers : list of str
+        The numeric columns that were left out, because they name or count the rows.
     values : ndarray of shape (rows, columns)
         The features.
     files, labels, groups, units : ndarray of str
@@ -52,6 +54,7 @@ class Dataset:
 
     origin: str
     columns: list[str]
+    identifiers: list[str]
     values: np.ndarray
     files: np.ndarray
     labels: np.ndarray
@@ -88,7 +91,7 @@ def to_dataset(
     """Check a table, and take its `columns` as the features. `origin` names it in messages.
 
     By default, a feature table gives its descriptors and the label-sheet columns in `with_columns`, and any other
-    table gives all its numeric columns.
+    table gives its numeric columns, less those that identify rows and are not in `with_columns`.
     """
     if table.empty:
         raise WiperQCError(f"{origin}: the table has no rows; add some")
@@ -99,17 +102,15 @@ def to_dataset(
         )
     if table.index.has_duplicates:
         table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
-    settings, halves, measures = None, None, {}
+    settings, halves, measures, identifiers = None, None, {}, list[str]()
     if is_feature_table(table):
         settings = settings_of(table, origin)
         columns = columns or [*feature_columns(table), *(SHEET_PREFIX + tidy_name(name) for name in with_columns)]
         features = [name for name in columns if not name.startswith(SHEET_PREFIX)]
         halves = number_matrix(table, [HALF_PREFIX + name for name in features], origin, np.float32)
         measures = measures_of(table, origin)
-    elif with_columns:
-        raise WiperQCError(f"{origin}: not made from recordings, so all its numeric columns count; leave out --with")
     elif columns is None:
-        columns = _numeric_columns(table, origin)
+        columns, identifiers = _measured_columns(table, origin, [tidy_name(name) for name in with_columns])
 
     def text(name: str) -> np.ndarray:
         cells = table[name].astype("string").fillna("").str.strip() if name in table else [""] * len(table)
@@ -120,6 +121,7 @@ def to_dataset(
     return Dataset(
         origin=origin,
         columns=list(columns),
+        identifiers=identifiers,
         values=number_matrix(table, columns, origin, np.float32 if settings else np.float64),
         files=files,
         labels=np.array(labels, dtype="U9"),
@@ -150,13 +152,26 @@ def measures_of(table: pd.DataFrame, origin: str) -> dict[str, np.ndarray]:
     return {name: matrix if matrix.shape[1] > 1 else matrix[:, 0] for name, matrix in matrices.items()}
 
 
-def _numeric_columns(table: pd.DataFrame, origin: str) -> list[str]:
+def _measured_columns(table: pd.DataFrame, origin: str, wanted: list[str]) -> tuple[list[str], list[str]]:
+    """The numeric columns that are measurements or are `wanted`, and those that only identify rows."""
     if holds_numbers(table.columns.to_series()) and table.columns.str.contains("[.,]").any():
         raise WiperQCError(f"{origin}: its first row holds numbers; add a header that names the columns")
-    names = [name for name in table if name not in (*TEXT_COLUMNS, *_ROW_NAMES) and holds_numbers(table[name])]
-    if not names:
-        raise WiperQCError(f"{origin}: no column holds numbers; name a table of measurements or a folder of recordings")
-    return names
+    numeric = [name for name in table if name not in TEXT_COLUMNS and holds_numbers(table[name])]
+    if missing := [name for name in wanted if name not in numeric]:
+        raise WiperQCError(f"{origin}: the table has no numeric column {missing[0]!r}; check the name after --with")
+    identifiers = [
+        name
+        for name in numeric
+        if name not in wanted and (is_named_as_identifier(name) or counts_rows(numbers(table[name], origin).to_numpy()))
+    ]
+    if len(identifiers) == len(numeric):
+        but = (
+            f" but {identifiers[0]}, which seems to count the rows (--with {identifiers[0]} uses it)" if numeric else ""
+        )
+        raise WiperQCError(
+            f"{origin}: no column holds numbers{but}; name a table of measurements or a folder of recordings"
+        )
+    return [name for name in numeric if name not in identifiers], identifiers
 
 
 def number_matrix(table: pd.DataFrame, columns: Sequence[str], origin: str, dtype: type) -> np.ndarray:

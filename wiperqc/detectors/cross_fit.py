@@ -6,6 +6,7 @@ import numpy as np
 
 from wiperqc.detectors.baselines.stored import Baseline
 from wiperqc.errors import WiperQCError
+from wiperqc.scoring.calibration import Calibration, calibrate
 from wiperqc.scoring.scorer import Scorer
 
 
@@ -35,10 +36,10 @@ class CrossFit:
         Each row's part, where a row and its copies are one part.
     suspect : ndarray of bool
         The normal and unlabelled rows that look faulty.
-    rare : ndarray of bool
-        The rows that were taken for a rare variant of good part.
     unvouched : ndarray of bool
         The pool rows that were rejected together, for being unlike all labelled normals.
+    has_wide_tail : bool
+        Whether the suspects among the labelled normals are scattered as good parts are, and not alike as faults are.
     losses : ndarray of shape (epochs, 3)
         The enclosure, graph and centre-pull losses, averaged over the views.
     baseline : Baseline or None
@@ -53,11 +54,15 @@ class CrossFit:
     half_scores: np.ndarray | None
     units: np.ndarray
     suspect: np.ndarray
-    rare: np.ndarray
     unvouched: np.ndarray
+    has_wide_tail: bool
     losses: np.ndarray
     baseline: Baseline | None = None
     own_threshold: OwnThreshold | None = None
+
+    def calibration(self, calibrates_as: np.ndarray) -> Calibration:
+        """What sets the thresholds, given what each row counts as (see `Dataset.calibrates_as`)."""
+        return calibrate(self.scores, calibrates_as, self.suspect, self.units, self.has_wide_tail)
 
 
 def check_not_collapsed(scores: np.ndarray, method: str) -> None:

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from wiperqc.dataset.columns import Dataset, fill_missing
-from wiperqc.detectors.sample import Sample
+from wiperqc.detectors.sample import FEWEST_PARTS, Sample
 from wiperqc.errors import WiperQCError
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
 
-FEWEST_PARTS = 3
 FEWEST_PARTS_IN_GROUP = 2
 
 
@@ -54,6 +53,8 @@ def prepare_sample(data: Dataset) -> tuple[Sample, TableLayout]:
     some = data.values[usable] if len(data) < 20_000 else data.values[np.flatnonzero(usable)[:: len(data) // 10_000]]
     medians = np.ma.median(np.ma.masked_invalid(some), axis=0).filled(0)
     rows = fill_missing(data.values, medians)
+    if (rows[usable] == rows[usable][0]).all():
+        raise WiperQCError(f"{data.origin}: all its good rows have the same values; measure with more digits")
     if not data.has_labels:
         labels = _central_half(rows, groups)
     rate = data.settings.rate if data.settings else None
@@ -87,5 +88,5 @@ def _number_groups(data: Dataset, units: np.ndarray) -> tuple[np.ndarray, list[s
 def _central_half(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Where a table has no labels at all, trust can only start at the rows nearest to their group's median."""
     ranks = pd.DataFrame(rows).groupby(groups).rank(pct=True)
-    remoteness = (ranks - 0.5).pow(2).sum(axis=1).groupby(groups).rank(pct=True)
+    remoteness = (ranks - 0.5).pow(2).sum(axis=1).groupby(groups).rank(method="first", pct=True)
     return np.where(remoteness <= 0.5, NORMAL, UNLABELED)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -12,7 +12,9 @@ from wiperqc.labels import FAULTY, NORMAL, UNLABELED
 from wiperqc.scoring.neighbors import nearest_others
 
 FOLDS = 5
-MANY_COLUMNS = 20  # With fewer, rows come very close, and leave gaps, by chance.
+FEWEST_PARTS = 3
+_MANY_COLUMNS = 20  # With fewer, different parts come very close by chance.
+_MOST_COMPARED = 20_000  # Finding inexact copies compares all pairs of rows.
 _COPY_DISTANCE = 0.1  # Of the usual distance between neighbours.
 
 
@@ -51,8 +53,25 @@ class Sample:
         return len(self.rows)
 
     def __getitem__(self, which: np.ndarray) -> "Sample":
-        parts: dict[str, Any] = {name: each[which] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
-        return replace(self, **parts)
+        rows, labels, groups, units = (each[which] for each in (self.rows, self.labels, self.groups, self.units))
+        halves = None if self.halves is None else self.halves[which]
+        return replace(self, rows=rows, labels=labels, groups=groups, units=units, halves=halves)
+
+    @cached_property
+    def parts(self) -> np.ndarray:
+        """A number for each row, shared by the takes of one unit in one group."""
+        return np.unique(self.units * self.group_count + self.groups, return_inverse=True)[1]
+
+    def weights(self, chosen: np.ndarray) -> np.ndarray:
+        """A weight for each row, so that every part among the rows that the mask `chosen` marks counts once."""
+        return chosen / np.maximum(np.bincount(self.parts, chosen), 1)[self.parts]
+
+    @cached_property
+    def resolution(self) -> np.ndarray:
+        """Each column's smallest step between two values. Where values are rounded, it is their uncertainty."""
+        steps = np.diff(np.sort(self.rows, axis=0), axis=0)
+        smallest = steps.min(axis=0, where=steps > 0, initial=np.inf)
+        return np.where(np.isfinite(smallest), smallest / np.sqrt(12), 0.01 * np.abs(self.rows[0]) + 1e-9)
 
     @property
     def normal(self) -> np.ndarray:
@@ -70,28 +89,42 @@ class Sample:
         return self.labels == FAULTY
 
 
-def group_means(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
-    """The mean of each of `count` groups, as (count, columns). A group with no row takes the mean of all."""
-    return np.array([values[groups == group if group in groups else slice(None)].mean(0) for group in range(count)])
+def group_means(values: np.ndarray, groups: np.ndarray, count: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """The mean of each of `count` groups, as (count, columns). A group with no weight takes the mean of all."""
+    weights = np.ones(len(values)) if weights is None else weights
+    by_group = weights * (groups == np.arange(count)[:, None])
+    by_group[~by_group.any(axis=1)] = weights
+    return by_group @ values / by_group.sum(axis=1, keepdims=True)
+
+
+def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    """The value with this share of the weight below it, interpolated.
+
+    >>> weighted_quantile(np.array([1.0, 2, 3, 99]), np.array([1, 1, 1, 0]), 0.5)
+    2.0
+    """
+    order = np.flatnonzero(weights)[np.argsort(values[weights > 0])]
+    below = np.cumsum(weights[order]) - weights[order] / 2
+    return float(np.interp(share * weights.sum(), below, values[order]))
 
 
 def join_copies(rows: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """Units in which a row and its copies, exact or saved again in another format, are one."""
+    """Units, numbered from 0, in which a row and its copies are one. A copy may have been saved in another format."""
     _, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     position = np.arange(len(rows))
     _, first_of_unit, unit_of = np.unique(units, return_index=True, return_inverse=True)
-    links = [(position, first[copy_of]), (position, first_of_unit[unit_of])]
-    if rows.shape[1] >= MANY_COLUMNS and len(first) > 3:
+    links = [(position, first_of_unit[unit_of])]
+    # In a rounded table, different parts often give equal rows. They hardly can where the columns' values allow for
+    # as many rows as there are pairs of rows.
+    if sum(np.log(len(np.unique(column))) for column in rows[first].T) >= 2 * np.log(len(first)) - 1e-9:
+        links.append((position, first[copy_of]))
+    if rows.shape[1] >= _MANY_COLUMNS and 3 < len(first) <= _MOST_COMPARED:
         found = nearest_others(rows[first] / (rows.std(axis=0) + 1e-30), 3)
         near, place = np.nonzero(found.distances < _COPY_DISTANCE * np.median(found.distances[:, -1]))
         links.append((first[near], first[found.indices[near, place]]))
-    return linked_sets(links, len(rows))
-
-
-def linked_sets(links: list[tuple[np.ndarray, np.ndarray]], count: int) -> np.ndarray:
-    """A number for each of `count` rows, the same for all that these pairs of positions connect."""
     pairs = np.concatenate(links, axis=1)
-    return connected_components(coo_array((np.ones(pairs.shape[1]), pairs), shape=(count, count)), directed=False)[1]
+    graph = coo_array((np.ones(pairs.shape[1]), pairs), shape=(len(rows), len(rows)))
+    return connected_components(graph, directed=False)[1]
 
 
 def assign_folds(sample: Sample, rng: np.random.Generator) -> np.ndarray:

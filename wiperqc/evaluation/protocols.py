@@ -14,7 +14,6 @@ from wiperqc.errors import WiperQCError
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
 
 FEWEST_LABELED = 3  # Parts, whatever the label rate: fewer have no spread to speak of.
-_MOST_COMPARED = 20_000  # Finding inexact copies compares all pairs of rows.
 
 
 @dataclass(frozen=True)
@@ -126,8 +125,6 @@ Protocol = SemiSupervised | Unsupervised
 def number_units(data: Dataset) -> np.ndarray:
     """One number for all rows of a part: those that name the same unit, and copies (in a large table, exact ones)."""
     named, rows = pd.factorize(data.units)[0], np.nan_to_num(data.values)
-    if len(data) > _MOST_COMPARED:
-        rows = pd.util.hash_pandas_object(pd.DataFrame(rows), index=False).to_numpy()[:, None]
     return join_copies(rows, np.where(data.units == "", -1 - np.arange(len(data)), named))
 
 

@@ -3,13 +3,14 @@
 They pool shares of the frames, not counts, so that a longer recording of the same sound gives about the same values.
 """
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
-from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
+from wiperqc.acoustics.spectra import BAND_COUNT, POWER_FLOOR, BandSpectrogram, decibels
 
 PEAK_SHARE = 0.005
+EVENT_FRAMES = 4  # The length of a short event: about 65 ms.
 _TREND_S = 1.0
 
 
@@ -18,12 +19,24 @@ class BandLevels:
 
     def __init__(self, bands: BandSpectrogram) -> None:
         self.by_frame = decibels(bands.power[1:-1])  # The end frames are half empty.
-        self._hop_s = bands.hop_s
+        self._bands = bands
+
+    @cached_property
+    def power(self) -> np.ndarray:
+        """(frames, bands): the power behind `by_frame`, mirrored where that is shorter than four short events."""
+        power = self._bands.power[1:-1] + POWER_FLOOR
+        missing = 4 * EVENT_FRAMES - len(power)
+        return np.pad(power, ((0, missing), (0, 0)), "symmetric") if missing > 0 else power
 
     @cached_property
     def ranked(self) -> np.ndarray:
         """(bands, frames): each band's levels in rising order."""
         return np.sort(np.ascontiguousarray(self.by_frame.T))
+
+    @property
+    def median(self) -> np.ndarray:
+        """Each band's usual level."""
+        return self.ranked[:, len(self.by_frame) // 2]
 
     @cached_property
     def peak(self) -> np.ndarray:
@@ -33,7 +46,7 @@ class BandLevels:
     @cached_property
     def change(self) -> np.ndarray:
         """(frames, bands): the levels less their mean over the surrounding second."""
-        level, reach = self.by_frame - self.by_frame[0], round(_TREND_S / 2 / self._hop_s)
+        level, reach = self.by_frame - self.by_frame[0], round(_TREND_S / 2 / self._bands.hop_s)
         frames = np.arange(-reach - 1, len(level) + reach) % (2 * len(level))
         totals = level[np.minimum(frames, 2 * len(level) - 1 - frames)].cumsum(axis=0)  # Mirrored at both ends.
         return level - (totals[2 * reach + 1 :] - totals[: len(level)]) / (2 * reach + 1)
@@ -49,6 +62,15 @@ def toward_the_top(count: int, share: float) -> np.ndarray:
     """Weights for `count` values in rising order. They sum to 1, and fall by a factor e with each `share` of them."""
     weights = np.exp(np.maximum(np.arange(1 - count, 1, dtype=np.float32) / (share * count), -40))
     return weights / weights.sum()
+
+
+def sliding(combine: np.ufunc, values: np.ndarray, count: int) -> np.ndarray:
+    """Each run of `count` values along the first axis, combined.
+
+    >>> sliding(np.add, np.array([1, 2, 3, 4]), 3).tolist()
+    [6, 9]
+    """
+    return reduce(combine, (values[first : len(values) - count + 1 + first] for first in range(count)))
 
 
 def by_rank(values: np.ndarray, rising_weights: np.ndarray) -> np.ndarray:

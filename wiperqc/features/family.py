@@ -31,7 +31,13 @@ class Family:
     column_words : callable
         From the analysis rate in Hz to a reader's name for each column. Columns of one name are reported together.
     is_view : bool
-        False for a family that only supports the view of another.
+        False for a family that the default detector does not score alone.
+    successor : str or None
+        A later family that does its job. It is then scored only in a table that lacks that one.
+    rises_above : str or None
+        For levels in dB that a fault only raises: the family whose levels predict them in good parts.
+    harmless : callable or None
+        From the analysis rate to changes of the values that say nothing about the part, one change in each row.
     """
 
     name: str
@@ -41,6 +47,9 @@ class Family:
     words: str
     column_words: Callable[[int], Sequence[str]]
     is_view: bool = True
+    successor: str | None = None
+    rises_above: str | None = None
+    harmless: Callable[[int], np.ndarray] | None = None
 
 
 def extra_columns(name: str, count: int) -> tuple[str, ...]:

@@ -120,21 +120,20 @@ def _judge(
     acoustics, seconds = model.acoustics, recording.duration_s
     description = describe(recording.samples, recording.rate, acoustics.banks)
     features = [feature_values(window, model.families) for window in _windows(acoustics, recording, description)]
-    bias = acoustics.length.shortfall(seconds) * acoustics.length.half_bias
 
     def rows_of(windows: list[np.ndarray]) -> np.ndarray:
-        return np.array([np.r_[window, values] for window in windows]) - bias
+        return acoustics.length.unbiased(np.array([np.r_[window, values] for window in windows]), seconds)
 
     rows = rows_of(features)
     group = int(np.bincount(model.scorer.nearest_groups(rows)).argmax()) if group is None else group
     groups, norms, vitals = np.full(len(rows), group), acoustics.norms[group], Vitals.of(recording, description)
     _refuse(norms.problem(vitals))
     breakdown = model.row_scorer.break_down(rows, groups)
-    score = acoustics.length.combine(breakdown.scores, seconds)
+    score = float(acoustics.length.recording_scores(breakdown.scores, seconds))
 
     def verdict_at_gain(gain_db: float) -> str:
         scaled = rows_of([with_gain(window, gain_db, model.families) for window in features])
-        return model.verdict(acoustics.length.combine(model.row_scorer.score(scaled, groups), seconds))
+        return model.verdict(float(acoustics.length.recording_scores(model.row_scorer.score(scaled, groups), seconds)))
 
     unit, offset_db = level_scale(acoustics)
     laeq, lafmax = description.levels.laeq_db + offset_db, description.levels.lafmax_db + offset_db

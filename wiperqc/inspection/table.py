@@ -37,10 +37,14 @@ def inspect_table(model: Model, table: pd.DataFrame, origin: str, group: str | N
         ):
             digest = hashlib.sha256(values.tobytes()).hexdigest()
             blank = Inspection(file, digest, model.id, INVALID, None, model.threshold, model.fail_threshold)
-            if np.isnan(values).all():
+            score, missing = float(breakdown.scores[position]), np.flatnonzero(np.isnan(values))
+            # The median stands in for a missing value. That can show a fault in the others, but never clear the part.
+            if len(missing) == len(values):
                 yield replace(blank, reason="All its values are missing; measure it again.")
+            elif len(missing) and model.verdict(score) == PASS:
+                yield replace(blank, reason=f"Its value for {model.columns[missing[0]]} is missing; measure it again.")
             else:
-                yield _judged(model, blank, float(breakdown.scores[position]), number, breakdown.heads(position))
+                yield _judged(model, blank, score, number, breakdown.heads(position))
 
 
 def _judged(model: Model, blank: Inspection, score: float, group: int, attention: list[AttentionHead]) -> Inspection:

@@ -24,14 +24,14 @@ class TrainingSummary:
         The table or folder that was trained on.
     counts, group_counts : dict
         The rows that were used, by label and by group.
+    identifiers : list of str
+        A table's numeric columns that were not used, because they name or count its rows.
     left_out : dict
         The cause for each unusable recording, by its file.
     suspects : list of Suspect
         The rows that look faulty: labelled normals first, and then the worst first. At most 1,000 are kept.
     suspect_count : int
         How many there are in all.
-    rare_variant : list of str
-        The labelled normals that are unlike the others but like each other.
     unvouched_count : int
         The pool rows that were rejected together, for being unlike all labelled normals.
     fault_scores : ndarray
@@ -53,10 +53,10 @@ class TrainingSummary:
     source: str
     counts: dict[str, int]  # By label.
     group_counts: dict[str, int]
+    identifiers: list[str]
     left_out: dict[str, str]  # The cause, by file.
     suspects: list[Suspect]
     suspect_count: int
-    rare_variant: list[str]  # Labelled normals that are unlike the others but like each other.
     unvouched_count: int
     fault_scores: np.ndarray  # Of the labelled faults, held out.
     own_threshold_rate: float | None  # The held-out false-alarm rate, where the threshold is the paper's own.

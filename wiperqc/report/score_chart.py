@@ -35,7 +35,7 @@ class ScoreChart:
 def score_chart(model: Model, rows: Mapping[str, np.ndarray], marked: Sequence[float] = ()) -> ScoreChart:
     """Rows without scores are left out. Scores beyond the axis count in its last bar."""
     good = model.calibration.good_scores
-    low, high = min(good[0], model.threshold), max(good[-1], model.fail_threshold)
+    low, high = min(good[0], model.threshold), max(model.calibration.ceiling, model.fail_threshold)
     reach = _FURTHEST_SPANS * (high - low)
     shown = np.concatenate([[low, high], marked, *rows.values()]).clip(low - reach, high + reach)
     axis = axis_around([shown.min(), shown.max()], ticks=7)

@@ -9,7 +9,6 @@ from wiperqc.dataset.groups import group_number
 from wiperqc.scoring.breakdown import AttentionHead, ColumnTerms
 from wiperqc.scoring.view import View, ViewScores
 
-SHARPNESS = 2.0  # At 0 the fused score would be the mean of the views, and at infinity their maximum.
 _BLOCK_ROWS = 4096
 _DECIMALS = 9  # Beyond these, a matrix product depends on how many rows share it.
 
@@ -20,34 +19,45 @@ class Fusion:
 
     Attributes
     ----------
-    centers : ndarray of shape (groups, views)
-        The usual score of good parts.
-    spreads : ndarray of shape (views,)
-        Their standard deviation.
-    offsets : ndarray of shape (views,)
-        Added to the deviations, to favour the views that show faults.
+    centers, spreads : ndarray of shape (groups, views)
+        The usual score of good parts in each view, and its standard deviation.
+    weights, offsets : ndarray of shape (views,)
+        Each view's deviation is multiplied by the first, and the second is added.
+    sharpness : float
+        That of the soft maximum. Near 0 it is the mean of the views, and at infinity their maximum.
+    fused_centers, fused_spreads : ndarray of shape (groups,)
+        The same as `centers` and `spreads` for the soft maximum, so that one threshold is fair to all groups.
     """
 
     centers: np.ndarray
     spreads: np.ndarray
+    weights: np.ndarray
     offsets: np.ndarray
+    sharpness: float
+    fused_centers: np.ndarray
+    fused_spreads: np.ndarray
 
     def deviations(self, view_scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """`view_scores` (rows, views) in standard deviations above the good parts of each row's group."""
-        return (view_scores - self.centers[groups]) / self.spreads
+        return (view_scores - self.centers[groups]) / self.spreads[groups]
 
-    def fuse(self, deviations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's score, and each view's share in it, which is the score's derivative by that view."""
-        logits = SHARPNESS * (deviations + self.offsets)
-        total = np.logaddexp.reduce(logits, axis=1)
-        return (total - np.log(logits.shape[1])) / SHARPNESS, np.exp(logits - total[:, None])
+    def fuse(self, deviations: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's score, and each view's share in it. A row's shares sum to 1."""
+        fused, shares = soft_maximum(self.weights * deviations + self.offsets, self.sharpness)
+        return (fused - self.fused_centers[groups]) / self.fused_spreads[groups], shares
+
+
+def soft_maximum(values: np.ndarray, sharpness: float) -> tuple[np.ndarray, np.ndarray]:
+    """log(mean(exp(sharpness x))) / sharpness for each row x of `values`, and its derivative by each entry."""
+    total = np.logaddexp.reduce(sharpness * values, axis=1)
+    return (total - np.log(values.shape[1])) / sharpness, np.exp(sharpness * values - total[:, None])
 
 
 @dataclass(frozen=True)
 class Scorer:
     """The fitted default detector, as a `RowScorer`.
 
-    With `found_variants`, its groups are variants of good part that training told apart, so no caller can name them.
+    A model of format 1 can have `found_variants`: groups that its training told apart, which no caller can name.
     """
 
     names: list[str]
@@ -61,7 +71,7 @@ class Scorer:
             groups = self.nearest_groups(rows)
         by_view = [view.assess(rows, groups) for view in self.views]
         deviations = self.fusion.deviations(np.column_stack([each.scores for each in by_view]), groups)
-        scores, shares = self.fusion.fuse(deviations)
+        scores, shares = self.fusion.fuse(deviations, groups)
         return FusedScores(self, rows, groups, scores.round(_DECIMALS), deviations, shares, by_view)
 
     def score(self, rows: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:

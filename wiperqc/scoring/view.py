@@ -1,7 +1,8 @@
 """One view of the default detector: a hypersphere and an attention graph on one family of columns.
 
-A row is whitened, encoded, and scored by the logarithm of two squared distances: the attention-weighted one to its
-nearest trusted rows, and the one to the centre.
+A row is whitened and encoded. With d the distance to a neighbour, w its attention weight and s the sphere's share,
+
+    score = log((1 - s) sum_j w_j d_j^2 + s |latent|^2 + floor) + rise
 """
 
 from dataclasses import dataclass
@@ -9,16 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from wiperqc.scoring.attention import Attention, blend_attention, gaussian_affinity
-from wiperqc.scoring.encoder import Array, encode, squared_distance
+from wiperqc.scoring.encoder import Array, encode
 from wiperqc.scoring.neighbors import Neighbors, nearest_neighbors
-
-_RISE_RANGE = (-2.0, 8.0)  # Beyond this, the distances speak for themselves.
-_RISE_WEIGHT = 0.6  # About the deviation of the logarithm that it is added to.
 
 
 @dataclass(frozen=True)
 class GraphSettings:
-    """`sphere_share` is the centre's part in the score, and the neighbours have the rest."""
+    """The hyperparameters of `GarDSVDD` that concern scoring."""
 
     k: int
     mu: float
@@ -29,15 +27,28 @@ class GraphSettings:
 
 @dataclass(frozen=True)
 class Rise:
-    """How far one level stands above what other levels predict, in deviations. Quieter is not suspect."""
+    """How far some levels stand above what other levels predict. Unlike a distance, it is low for a quiet part.
+
+    Attributes
+    ----------
+    columns : ndarray of int
+        The levels, and then their predictors.
+    coefficients : ndarray of shape (columns, levels)
+        From those columns to each level's rise, in the unit of the view's score.
+    offsets : ndarray of shape (groups, levels)
+        What good parts get from the coefficients.
+    bounds : list of float
+        The least and the most that it adds to a score.
+    """
 
     columns: np.ndarray
     coefficients: np.ndarray
-    offsets: np.ndarray  # By group.
+    offsets: np.ndarray
+    bounds: list[float]
 
     def of(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """One value for each row."""
-        return rows[:, self.columns] @ self.coefficients - self.offsets[groups]
+        """Each row's largest rise."""
+        return (rows[:, self.columns] @ self.coefficients - self.offsets[groups]).max(axis=1).clip(*self.bounds)
 
 
 @dataclass(frozen=True)
@@ -60,38 +71,65 @@ class Encoder:
 
 @dataclass(frozen=True)
 class Graph:
-    """The trusted rows of one view. Each array has one entry a row."""
+    """The trusted rows of one view. Each array has one entry for each.
+
+    Attributes
+    ----------
+    settings : GraphSettings
+    sigma : float
+        The usual distance to the nearest member.
+    floor : float
+        Added before the logarithm.
+    members : ndarray of int
+        Their positions among the rows that the detector was given.
+    latents, groups : ndarray
+        Their places, and their groups' numbers.
+    overshoot : ndarray
+        How far each lies outside the boundary: the paper's f.
+    spacing : ndarray
+        Each one's distance from its own neighbours, over the usual one. Distances to it are divided by this, so that
+        a widely scattered variant is judged as fairly as a tight one.
+    """
 
     settings: GraphSettings
     sigma: float
-    floor: float  # Added before the logarithm.
-    members: np.ndarray  # Positions among the rows that the detector was given.
+    floor: float
+    members: np.ndarray
     latents: np.ndarray
     groups: np.ndarray
-    overshoot: np.ndarray  # How far each lies outside the boundary: the paper's f.
+    overshoot: np.ndarray
+    spacing: np.ndarray
 
     def attend(
         self, latents: np.ndarray, groups: np.ndarray, ids: tuple[np.ndarray, np.ndarray] | None = None
     ) -> tuple[Neighbors, Attention]:
-        """Weigh each row's nearest members. The query and key projections are tied, so weight follows similarity."""
+        """Find each row's nearest members, other than those with its id, and weigh them."""
+        found = nearest_in_group(latents, groups, self.latents, self.groups, self.settings.k, ids, self.spacing)
+        return found, self.weigh(found)
+
+    def weigh(self, found: Neighbors) -> Attention:
+        """The attention on these members. The query and key projections are tied, so weight follows similarity."""
         settings = self.settings
-        found = nearest_in_group(latents, groups, self.latents, self.groups, settings.k, ids)
-        # On a fixed scale, a row far from all members would hang on the luck of its single nearest one.
+        # On a fixed scale, a row that is far from all members would depend on its single nearest one alone.
         relative = found.distances / np.maximum(found.distances[:, :1], self.sigma)
         similarity, affinity = -np.square(relative), gaussian_affinity(relative, 1.0)
         if not settings.attention:
             affinity = np.isfinite(found.distances).astype(float)
         mu = settings.mu if settings.attention else 0
-        own = np.zeros(len(latents))  # A row's own score is the same on all its edges, so the softmax cancels it.
-        return found, blend_attention(
+        own = np.zeros(len(relative))  # A row's own overshoot is the same on all its edges, so the softmax cancels it.
+        return blend_attention(
             similarity[..., None], affinity, own, self.overshoot[found.indices], gamma=settings.gamma, mu=mu
         )
 
     def score(self, latents: np.ndarray, found: Neighbors, attention: Attention) -> np.ndarray:
         """The logarithm of the blended squared distances, given what `attend` found for these latents."""
+        return self.blend(np.square(latents).sum(axis=1), found, attention)
+
+    def blend(self, to_center: np.ndarray, found: Neighbors, attention: Attention) -> np.ndarray:
+        """Like `score`, from the squared distances to the centre."""
         to_neighbors = np.vecdot(attention.weights, np.where(attention.weights > 0, found.distances, 0) ** 2)
         share = self.settings.sphere_share
-        return np.log((1 - share) * to_neighbors + share * squared_distance(latents, np.zeros(1)) + self.floor)
+        return np.log((1 - share) * to_neighbors + share * to_center + self.floor)
 
 
 @dataclass(frozen=True)
@@ -117,7 +155,7 @@ class View:
         """Score `rows`, which have all of the model's columns, each in its group."""
         latents = self.encoder(rows, groups)
         found, attention = self.graph.attend(latents, groups)
-        rises = _RISE_WEIGHT * self.rise.of(rows, groups).clip(*_RISE_RANGE) if self.rise else np.zeros(len(rows))
+        rises = self.rise.of(rows, groups) if self.rise else np.zeros(len(rows))
         return ViewScores(self.graph.score(latents, found, attention) + rises, rises, latents, found, attention)
 
 
@@ -133,6 +171,7 @@ def nearest_in_group(
     reference_groups: np.ndarray,
     k: int,
     ids: tuple[np.ndarray, np.ndarray] | None = None,
+    spacing: np.ndarray | None = None,
 ) -> Neighbors:
     """Each query's `k` nearest references of its own group, other than those with its id.
 
@@ -144,10 +183,11 @@ def nearest_in_group(
         asking, answering = np.flatnonzero(query_groups == group), np.flatnonzero(reference_groups == group)
         if len(answering):
             exclude = None if ids is None else (ids[0][asking], ids[1][answering])
-            found = nearest_neighbors(queries[asking], references[answering], k, exclude=exclude)
+            own_spacing = None if spacing is None else spacing[answering]
+            found = nearest_neighbors(queries[asking], references[answering], k, exclude=exclude, spacing=own_spacing)
             indices[asking, : len(answering)] = answering[found.indices]
             distances[asking, : len(answering)] = found.distances
     if (alone := np.isinf(distances[:, 0])).any():
-        found = nearest_neighbors(queries[alone], references, k)
+        found = nearest_neighbors(queries[alone], references, k, spacing=spacing)
         indices[alone], distances[alone] = found.indices, found.distances
     return Neighbors(indices, distances)

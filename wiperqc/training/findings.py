@@ -2,16 +2,24 @@
 
 import numpy as np
 
+from wiperqc.features.catalog import FAMILIES
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
 from wiperqc.model.contents import Model
-from wiperqc.scoring.calibration import units_for_guarantee
+from wiperqc.scoring.calibration import ENOUGH_LABELS
 
-_NAMED = 10
+_NAMED, _NAMED_COLUMNS = 10, 50
 
 
 def findings(model: Model) -> list[str]:
     """The sentences that `train` and `adjust` print, and that the model's report opens with."""
-    sentences = [_data(model), *_left_out(model), _false_alarms(model), _faults(model), *_doubts(model)]
+    sentences = [
+        _data(model),
+        _columns(model),
+        *_left_out(model),
+        _false_alarms(model),
+        _faults(model),
+        *_doubts(model),
+    ]
     return [sentence for sentence in sentences if sentence]
 
 
@@ -19,9 +27,9 @@ def _things(model: Model) -> str:
     return "recordings" if model.acoustics else "rows"
 
 
-def _listed(names: list[str], total: int | None = None) -> str:
-    rest = (total or len(names)) - len(names[:_NAMED])
-    return ", ".join(names[:_NAMED]) + (f" and {rest} more" if rest else "")
+def _listed(names: list[str], total: int | None = None, most: int = _NAMED) -> str:
+    rest = (total or len(names)) - len(names[:most])
+    return ", ".join(names[:most]) + (f" and {rest} more" if rest else "")
 
 
 def _data(model: Model) -> str:
@@ -31,6 +39,18 @@ def _data(model: Model) -> str:
         f"{counts[UNLABELED]} unlabeled, {counts[FAULTY]} faulty."
     )
     return sentence + (f" Groups: {_listed([f'{name} ({n})' for name, n in groups.items()])}." if groups else "")
+
+
+def _columns(model: Model) -> str:
+    if model.acoustics:
+        names = [*(family.name for family in model.families), *model.sheet_columns]
+        lacking = ", ".join(family.name for family in FAMILIES if family not in model.families)
+        advice = f" Its table lacks {lacking}; extract and train again to hear more faults." if lacking else ""
+        return f"It uses {len(model.columns)} columns: {', '.join(names)}.{advice}"
+    sentence = f"It uses {len(model.columns)} column(s): {_listed(model.columns, most=_NAMED_COLUMNS)}."
+    if unused := model.summary.identifiers:
+        sentence += f" Not used, as they seem to name or count the rows: {_listed(unused)}; --with NAME uses one."
+    return sentence
 
 
 def _left_out(model: Model) -> list[str]:
@@ -44,15 +64,25 @@ def _false_alarms(model: Model) -> str:
             f"The paper's threshold comes from the training scores, and flagged {real:.0%} of the good "
             f"{_things(model)} when they were held out. `wiperqc adjust --false-alarm-rate` sets a held-out one."
         )
-    expected, low, high = (f"{100 * share:.2g}%" for share in calibration.expected_rate(rate))
+    expected, low, high = map(_percent, calibration.expected_rate(rate))
     sentence = f"False alarms: {100 * rate:g}% asked; expect {expected}, nine times in ten between {low} and {high}. "
-    if calibration.is_guaranteed(rate):
-        return sentence + f"{calibration.normal_units} held-out good parts guarantee it, for parts recorded like them."
-    return sentence + (
-        f"This is an estimate from {len(calibration.good_scores)} held-out {_things(model)} that look good; a "
-        f"guarantee takes {units_for_guarantee(rate)} different parts labelled normal, and there are "
-        f"{calibration.normal_units}."
-    )
+    if calibration.rests_on_labels:
+        sentence += f"This is measured on {calibration.normal_units} held-out good parts, for parts recorded like them."
+    else:
+        sentence += (
+            f"This is an estimate from {calibration.good_units} held-out parts that look good; to measure it takes "
+            f"{ENOUGH_LABELS} different parts labelled normal, and there are {calibration.normal_units}."
+        )
+        if calibration.left_out_units:
+            sentence += (
+                f" If the {calibration.left_out_units} unlabeled that look faulty are good too, expect "
+                f"{_percent(calibration.rate_with_suspects(rate))}."
+            )
+    return sentence
+
+
+def _percent(share: float) -> str:
+    return "under 0.001%" if share < 1e-5 else f"{float(f'{100 * share:.2g}'):g}%"
 
 
 def _faults(model: Model) -> str:
@@ -70,11 +100,12 @@ def _doubts(model: Model) -> list[str]:
             "and were not trusted. If some of those are good, label a few of them and train again."
         )
     if doubted := [suspect.file for suspect in summary.suspects if suspect.label == NORMAL]:
-        sentences.append(f"Labelled normal, but looking faulty and so not used; check them: {_listed(doubted)}.")
-    if summary.rare_variant:
         sentences.append(
-            "Labelled normal and unlike the rest, but like each other, so taken for a rare kind of good part; "
-            f"check that they are not faulty: {_listed(summary.rare_variant)}."
+            "Labelled normal, and unlike the rest and each other, so a rate below 5% makes room for such parts; "
+            f"check them: {_listed(doubted)}."
+            if model.calibration.has_wide_tail
+            else "Labelled normal, but looking faulty, so parts like them will be flagged. If they are a variant of "
+            f"good part, give them a group; check them: {_listed(doubted)}."
         )
     if hidden := [suspect.file for suspect in summary.suspects if suspect.label == UNLABELED]:
         count = summary.suspect_count - len(doubted)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,14 @@ from wiperqc.detectors import DEFAULT_METHOD, make_detector
 from wiperqc.detectors.base import DetectorError
 from wiperqc.detectors.cross_fit import CrossFit
 from wiperqc.detectors.preparation import prepare_sample
-from wiperqc.detectors.sample import Sample
 from wiperqc.errors import WiperQCError
 from wiperqc.features.banks import filter_banks
 from wiperqc.health.norms import norms_by_group
 from wiperqc.health.screening import unhealthy_rows
-from wiperqc.labels import FAULTY, LABELS, NORMAL, UNLABELED
+from wiperqc.labels import FAULTY, LABELS, UNLABELED
 from wiperqc.model.contents import Acoustics, LevelLimits, Model, References, check_rate, thresholds
 from wiperqc.model.summary import Suspect, TrainingSummary
-from wiperqc.scoring.calibration import calibrate
-from wiperqc.scoring.length import fit_length
+from wiperqc.training.length import fit_with_lengths
 from wiperqc.training.probability import fit_platt
 from wiperqc.version import __version__
 
@@ -64,11 +62,13 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
     detector = make_detector(options.method, options.seed, **options.hyperparameters)
     detector.check_size(data.labels)
     sample, layout = prepare_sample(data)
-    halves, half_bias = _halves(data, sample)
-    fit = detector.cross_fit(replace(sample, halves=halves), options.seed)
+    if data.settings:
+        fit, length = fit_with_lengths(detector, data, sample, options.seed)
+    else:
+        fit = detector.cross_fit(sample, options.seed)
 
     scores, kept, good = fit.scores, fit.references, (data.labels != FAULTY) & ~fit.suspect
-    calibration = calibrate(scores, data.calibrates_as, fit.suspect, fit.units)
+    calibration = fit.calibration(data.calibrates_as)
     if calibration.good_units < 2:
         raise WiperQCError(f"{data.origin}: too few different good parts to set a threshold; add recordings of others")
     threshold, fail_threshold = thresholds(calibration, options.false_alarm_rate)
@@ -77,13 +77,12 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
         threshold, own_threshold_rate = fit.own_threshold.value, float(fit.own_threshold.flagged[good].mean())
 
     acoustics = None
-    if data.settings and fit.half_scores is not None:
-        window_s = float(np.median(data.measures["duration_s"][good]))
+    if data.settings:
         acoustics = Acoustics(
             settings=data.settings,
             banks=filter_banks(data.settings.rate),
             norms=norms_by_group(data.measures, good, sample.groups, sample.group_count),
-            length=fit_length(window_s, half_bias, scores[good], fit.half_scores[good], calibration),
+            length=length,
             limits=LevelLimits(),
         )
     return Model(
@@ -106,18 +105,6 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
     )
 
 
-def _halves(data: Dataset, sample: Sample) -> tuple[np.ndarray | None, np.ndarray]:
-    """The rows of the recordings' first halves less their common bias, and that bias."""
-    bias = np.zeros(len(data.columns), np.float32)
-    if data.halves is None:
-        return None, bias
-    halves, width = sample.rows.copy(), data.halves.shape[1]
-    some = slice(None, None, len(data) // 5000 + 1)
-    bias[:width] = np.nan_to_num(np.median(data.halves[some] - halves[some, :width], axis=0))
-    np.subtract(data.halves, bias[:width], out=halves[:, :width], where=~np.isnan(data.halves))
-    return halves, bias
-
-
 def _references(kept: Dataset, groups: np.ndarray, scores: np.ndarray, good: np.ndarray) -> References:
     files, folders, hashes, labels = (text.tolist() for text in (kept.files, kept.folders, kept.hashes, kept.labels))
     return References(files, folders, hashes, labels, kept.calibrates_as.tolist(), groups, scores, good, kept.measures)
@@ -133,10 +120,10 @@ def _summary(
         source=data.origin,
         counts={label: int(np.sum(data.labels == label)) for label in LABELS},
         group_counts=dict(sorted(Counter(filter(None, data.groups)).items())),
+        identifiers=data.identifiers,
         left_out=left_out,
         suspects=[Suspect(data.files[i], str(data.labels[i]), float(scores[i])) for i in suspects[:_SUSPECTS_KEPT]],
         suspect_count=len(suspects),
-        rare_variant=data.files[fit.rare & (data.labels == NORMAL)].tolist(),
         unvouched_count=int(fit.unvouched.sum()),
         fault_scores=scores[data.labels == FAULTY],
         own_threshold_rate=own_threshold_rate,

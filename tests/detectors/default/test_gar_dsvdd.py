@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.metrics import roc_auc_score
 
 from wiperqc.detectors.default.gar_dsvdd import GarDSVDD
-from wiperqc.detectors.default.views import ViewPlan
+from wiperqc.detectors.default.plans import ViewPlan
+from wiperqc.detectors.default.views import fit_view
 from wiperqc.detectors.sample import Sample, assign_folds, join_copies, representative_rows
-from wiperqc.labels import FAULTY, NORMAL, UNLABELED
+from wiperqc.labels import NORMAL, UNLABELED
 from wiperqc.scoring.view import Graph, GraphSettings
 
 WIDTH = 24
@@ -25,7 +25,7 @@ def test_the_score_on_a_worked_case():
     """Members at 1 and 3 on a line, and a row at 0.5. The far member is 1 past the boundary."""
     settings = GraphSettings(k=2, mu=0.5, gamma=2, sphere_share=0.25, attention=True)
     members = np.array([[1.0], [3.0]])
-    graph = Graph(settings, 2.5, 0.0, np.arange(2), members, np.zeros(2, int), np.array([-1.0, 1.0]))
+    graph = Graph(settings, 2.5, 0.0, np.arange(2), members, np.zeros(2, int), np.array([-1.0, 1.0]), np.ones(2))
     row = np.array([[0.5]])
     found, attention = graph.attend(row, np.zeros(1, int))
     affinity = np.exp([-0.04, -1.0])
@@ -68,28 +68,35 @@ def test_the_threshold_holds_on_few_columns(width):
     assert 0.03 < np.mean(detector.predict(draw(rng, 5000, width=width)) == -1) < 0.075
 
 
-def test_labelled_faults_favour_the_view_that_shows_them():
+@pytest.mark.parametrize("labelled", [1, 2, 3])
+def test_odd_labelled_normals_vouch_for_no_variant_unless_it_has_a_group(labelled):
     rng = np.random.default_rng(0)
-    plans = [ViewPlan(str(first), list(range(first, first + 8))) for first in (0, 8, 16)]
-    shift = np.repeat([0, 1.5, 0], 8)
-    rows, new = np.vstack([draw(rng, 60), draw(rng, 10, shift)]), np.vstack([draw(rng, 300), draw(rng, 300, shift)])
-    sample = sample_of(rows, np.repeat([NORMAL, FAULTY], [60, 10]))
-    plain, taught = (GarDSVDD(epochs=0).fit_views(each, plans).scorer for each in (sample[sample.normal], sample))
-    assert taught.fusion.offsets.argmax() == 1
-    truth = np.repeat([0, 1], 300)
-    assert roc_auc_score(truth, taught.score(new)) > roc_auc_score(truth, plain.score(new))
-
-
-def test_two_like_labelled_normals_vouch_for_a_rare_kind_and_one_does_not():
-    rng = np.random.default_rng(0)
-    common, rare = draw(rng, 80), draw(rng, 6, 5)
+    rows, new = np.vstack([draw(rng, 80), draw(rng, 6, 5)]), draw(rng, 100, 5)
+    labels = np.repeat([NORMAL, UNLABELED, NORMAL, UNLABELED], [25, 55, labelled, 6 - labelled])
     flagged = []
-    for vouching in (2, 1):
-        labels = np.repeat([NORMAL, UNLABELED, NORMAL, UNLABELED], [10, 70, vouching, 6 - vouching])
-        detector = GarDSVDD(epochs=0).fit(np.vstack([common, rare]), labels=labels)
-        flagged.append(np.mean(detector.predict(draw(rng, 100, 5)) == -1))
-    assert flagged[0] < 0.2
-    assert flagged[1] > 0.8
+    for groups in np.zeros(86, int), np.repeat([0, 1], [80, 6]):
+        fit = GarDSVDD(epochs=0).fit_views(sample_of(rows, labels, groups))
+        flagged.append(
+            np.mean(fit.scorer.score(new, np.full(100, groups[-1])) > fit.calibration(labels).threshold(0.05))
+        )
+    assert flagged[0] > 0.9 and flagged[1] < 0.2
+
+
+@pytest.mark.parametrize(("units", "groups"), [(1, 1), (3, 1), (1, 2)])
+@pytest.mark.parametrize("width", [4, 60])
+def test_the_closed_form_gives_the_scores_of_fitting_without_each_part(units, groups, width):
+    rng, plan = np.random.default_rng(0), ViewPlan("all", list(range(width)))
+    rows = draw(rng, 36, width=width) @ rng.normal(size=(width, width))
+    sample = Sample(rows, np.full(36, NORMAL), (np.arange(36) < 9) * (groups - 1), np.arange(36) // units, groups)
+
+    def fit(trusted):
+        return fit_view(sample, trusted, plan, GraphSettings(5, 0.7, 0.5, 0.1, True), 0.1)
+
+    exact = [
+        fit(sample.units != sample.units[i]).view.assess(rows[[i]], sample.groups[[i]]).scores[0] for i in range(36)
+    ]
+    errors = (fit(sample.normal).scores - exact) / np.std(exact)
+    assert abs(errors.mean()) < 0.15 and errors.std() < 0.2
 
 
 def test_copies_and_takes_of_a_part_share_a_fold():
@@ -119,11 +126,3 @@ def test_a_large_table_keeps_a_bounded_set_with_all_of_its_rare_groups_and_label
     fit = GarDSVDD(epochs=0, max_references=100).fit_views(sample, [ViewPlan("all", list(range(WIDTH)))])
     assert len(fit.scorer.views[0].graph.members) <= 100
     assert np.isfinite(fit.scores).sum() == 1000
-
-
-def test_a_rare_kind_is_found_between_two_common_ones():
-    rng = np.random.default_rng(0)
-    rows = np.vstack([draw(rng, 50, -5), draw(rng, 40, 5), draw(rng, 8)])
-    labels = np.repeat([NORMAL, UNLABELED] * 3, [6, 44, 4, 36, 2, 6])
-    fit = GarDSVDD(epochs=0).fit_views(sample_of(rows, labels), [ViewPlan("all", list(range(WIDTH)))])
-    assert np.flatnonzero(fit.rare).tolist() == list(range(90, 98))

@@ -30,6 +30,8 @@ class BaselineDetector(Detector):
     """A published method that the default is compared with. It fits one matrix, and knows no groups or units."""
 
     keeps_own_threshold: ClassVar[bool] = False  # In a model too, in place of one from held-out scores.
+    # Where each fit has a scale of its own, the folds' scores say nothing about a further fit to all rows.
+    keeps_fold_fits: ClassVar[bool] = False
 
     def training_scores(self) -> np.ndarray | None:
         """The scores of `fitted_rows_`, from a method whose `anomaly_score` would count each as its own neighbour."""
@@ -44,7 +46,7 @@ class BaselineDetector(Detector):
         return []
 
     def cross_fit(self, sample: Sample, seed: int = 0) -> CrossFit:
-        """Fit to all rows, and once more without each fold. See `Detector.cross_fit`."""
+        """Fit once without each fold, and unless those fits are kept, once to all rows. See `Detector.cross_fit`."""
         from wiperqc.detectors.default.gar_dsvdd import GarDSVDD  # Only training should pay for importing torch.
 
         # Which pool rows look good does not depend on the method, so an untrained default decides it for all.
@@ -53,15 +55,14 @@ class BaselineDetector(Detector):
         rows, labels = inputs(sample.rows, sample.groups), sample.labels
         folds = _folds(replace(sample, units=guide.units), seed)
         detector._check_folds(labels, folds)
-        final = clone(detector).fit(rows, labels=labels)
-        own_scores = final.training_scores()
-        check_not_collapsed(
-            final.anomaly_score(rows[guide.references]) if own_scores is None else own_scores, self.method
-        )
+        fold_fits = [clone(detector).fit(rows[~held], labels=labels[~held]) for held in folds]
+        kept = fold_fits if self.keeps_fold_fits else [clone(detector).fit(rows, labels=labels)]
+        own_scores = kept[0].training_scores()
+        some_scores = kept[0].anomaly_score(rows[guide.references]) if own_scores is None else own_scores
+        check_not_collapsed(some_scores, self.method)
 
         scores, half_scores, flagged = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), bool)
-        for held in folds:
-            fitted = clone(detector).fit(rows[~held], labels=labels[~held])
+        for held, fitted in zip(folds, fold_fits, strict=True):
             scores[held] = fitted.anomaly_score(rows[held])
             flagged[held] = scores[held] > fitted.threshold_
             if sample.halves is not None:
@@ -76,8 +77,8 @@ class BaselineDetector(Detector):
             guide,
             scores=scores,
             half_scores=None if sample.halves is None else half_scores,
-            baseline=Baseline(self.method, detector.get_params(), final.state(), inputs, members),
-            own_threshold=OwnThreshold(final.threshold_, flagged) if self.keeps_own_threshold else None,
+            baseline=Baseline(self.method, detector.get_params(), [each.state() for each in kept], inputs, members),
+            own_threshold=OwnThreshold(kept[0].threshold_, flagged) if self.keeps_own_threshold else None,
         )
 
     def _check_folds(self, labels: np.ndarray, folds: list[np.ndarray]) -> None:

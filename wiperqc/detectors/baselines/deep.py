@@ -14,6 +14,8 @@ from wiperqc.detectors.ranges import Count, CountOrZero, NonNegative, Positive, 
 class DeepDetector(BaselineDetector):
     """A detector with a perceptron, fitted by AdamW. The defaults are those of the GAR-DSVDD paper's comparison."""
 
+    keeps_fold_fits = True
+
     hidden: Widths = (64, 64)
     epochs: CountOrZero = 120
     batch_size: Count = 128

@@ -70,6 +70,7 @@ class GarDSVDDPaper(DeepDetector):
 
     method = "gar-dsvdd-paper"
     keeps_own_threshold = True
+    keeps_fold_fits = False
     max_rows = 50_000  # Each refresh of the graph compares all pairs.
 
     k: Count = 3

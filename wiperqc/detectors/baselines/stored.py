@@ -30,19 +30,26 @@ class BaselineInputs:
 class Baseline:
     """A fitted method other than the default, as plain values and arrays.
 
-    `members` has, for each row that it was given, that row's position among the model's references, or -1.
+    It has one of `states` for each fit that it keeps, and its score is their median. `members` has, for each
+    row that it was given, that row's position among the model's references, or -1.
     """
 
     method: str
     hyperparameters: dict[str, Any]
-    state: dict[str, np.ndarray]
+    states: list[dict[str, np.ndarray]]
     inputs: BaselineInputs
     members: np.ndarray
 
     @cached_property
+    def detectors(self) -> list["BaselineDetector"]:
+        """The estimators, restored from their states."""
+        restored = [make_detector(self.method, **self.hyperparameters).restore(state) for state in self.states]
+        return cast("list[BaselineDetector]", restored)
+
+    @property
     def detector(self) -> "BaselineDetector":
-        """The estimator, restored from its state."""
-        return cast("BaselineDetector", make_detector(self.method, **self.hyperparameters).restore(self.state))
+        """The first of the `detectors`, which for most methods is the only one."""
+        return self.detectors[0]
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,8 @@ class BaselineScorer:
 
     def score(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """One score for each row."""
-        return self.baseline.detector.anomaly_score(self.baseline.inputs(rows, groups))
+        inputs = self.baseline.inputs(rows, groups)
+        return np.median([detector.anomaly_score(inputs) for detector in self.baseline.detectors], axis=0)
 
     def break_down(self, rows: np.ndarray, groups: np.ndarray) -> "BaselineScores":
         """The scores, with a way to their neighbours."""

@@ -1,52 +1,49 @@
-"""Put the views' held-out scores on one scale, and learn which views show this product's faults."""
+"""Put the views' held-out scores on one scale, and their soft maximum on the same scale in every group."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from wiperqc.detectors.sample import Sample
-from wiperqc.scoring.scorer import SHARPNESS, Fusion
-
-_OUTLYING = 2.5
-_USUAL_SPREAD, _USUAL_SPREAD_ROWS = 0.35, 3
-_FAULT_DEVIATIONS = 3.0
-
-
-def bulk(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and deviation of each column, without its high outliers."""
-    low, high = np.quantile(values, (0.3, 0.8), axis=0)
-    spread = (high - low) / 1.37  # These two are that far apart in a normal distribution.
-    center = low + 0.52 * spread
-    for _ in range(3):
-        usual = values <= center + _OUTLYING * spread
-        center, count = values.mean(axis=0, where=usual), usual.sum(axis=0)
-        squares = np.square(values - center).sum(axis=0, where=usual)
-        spread = 1.03 * np.sqrt((squares + _USUAL_SPREAD_ROWS * _USUAL_SPREAD**2) / (count - 1 + _USUAL_SPREAD_ROWS))
-    return center, spread
+from wiperqc.detectors.default import constants
+from wiperqc.detectors.default.plans import ViewPlan
+from wiperqc.detectors.default.rise import RISE_SCALE
+from wiperqc.detectors.sample import Sample, weighted_quantile
+from wiperqc.scoring.scorer import Fusion, soft_maximum
 
 
-def fit_fusion(view_scores: np.ndarray, sample: Sample, candidates: np.ndarray, leads: np.ndarray) -> Fusion:
-    """`view_scores` is (rows, views). `candidates` marks the rows that are mostly good."""
-    centers = np.tile(bulk(view_scores[candidates])[0], (sample.group_count, 1))
-    for group in range(sample.group_count if sample.group_count > 1 else 0):
-        if len(own := view_scores[candidates & (sample.groups == group)]):
-            centers[group] += (np.median(own, axis=0) - centers[group]) * len(own) / (len(own) + 1)
-    residuals = view_scores - centers[sample.groups]
-    shift, spreads = bulk(residuals[candidates])
-    deviations = (residuals - shift) / spreads
-    weights = _faults_by_view(deviations[~sample.normal], sample.faulty[~sample.normal]) * np.exp(SHARPNESS * leads)
-    return Fusion(centers + shift, spreads, np.log(weights / weights.mean()) / SHARPNESS)
+def fit_fusion(view_scores: np.ndarray, sample: Sample, trusted: np.ndarray, plans: Sequence[ViewPlan]) -> Fusion:
+    """`view_scores` and the mask `trusted` are (rows, views). Each view's scale comes from the rows that it trusts."""
+    centers, spreads = np.empty((2, sample.group_count, len(plans)))
+    for number, (plan, scores, mask) in enumerate(zip(plans, view_scores.T, trusted.T, strict=True)):
+        weights = sample.weights(mask)
+        centers[:, number] = _centers(scores, weights, sample)
+        squares = np.square(scores - centers[sample.groups, number])
+        # A rise has been weighed by its own spread already.
+        spreads[:, number] = (
+            RISE_SCALE if plan.levels else _spreads(squares, weights, sample, constants.USUAL_VIEW_SPREAD)
+        )
+    view_weights = np.array([constants.RISE_WEIGHT if plan.levels else 1.0 for plan in plans])
+    offsets = 1 - view_weights  # So that all views count alike at one deviation.
+
+    deviations = (view_scores - centers[sample.groups]) / spreads[sample.groups]
+    fused = soft_maximum(view_weights * deviations + offsets, constants.SHARPNESS)[0]
+    weights = sample.weights(trusted.mean(axis=1) >= 0.5)
+    fused_centers = _centers(fused, weights, sample)
+    # Only the upper side matters to a threshold, and it is the wider one.
+    upper_squares = 2 * np.square((fused - fused_centers[sample.groups]).clip(min=0))
+    fused_spreads = _spreads(upper_squares, weights, sample, 1.0)
+    return Fusion(centers, spreads, view_weights, offsets, constants.SHARPNESS, fused_centers, fused_spreads)
 
 
-def _faults_by_view(deviations: np.ndarray, faulty: np.ndarray) -> np.ndarray:
-    """Fit by EM a mixture in which a row is good, or stands out in one view. Labelled faults cannot be good.
+def _centers(scores: np.ndarray, weights: np.ndarray, sample: Sample) -> np.ndarray:
+    """Each group's median, or that of all where the group has no weight."""
+    by_group = (weights * (sample.groups == group) for group in range(sample.group_count))
+    return np.array([weighted_quantile(scores, own if own.any() else weights, 0.5) for own in by_group])
 
-    Returns how many faults each view shows, with a prior that keeps every view in play for those not yet seen.
-    """
-    count, views = deviations.shape
-    odds = np.exp((_FAULT_DEVIATIONS * deviations - _FAULT_DEVIATIONS**2 / 2).clip(-30, 30))
-    shares, found = np.full(views, 0.1 / views), np.zeros(views)
-    for _ in range(10):
-        by_view = shares * odds
-        found = (by_view / (np.where(faulty, 0, 1 - shares.sum()) + by_view.sum(axis=1))[:, None]).sum(axis=0)
-        found += max(0.3, 0.25 * found.mean())
-        shares = found / (count + found.sum() + 10)
-    return found
+
+def _spreads(squares: np.ndarray, weights: np.ndarray, sample: Sample, usual: float) -> np.ndarray:
+    """Each group's root mean square, drawn toward that of all groups, which is drawn toward the `usual` one."""
+    prior = constants.PRIOR_PARTS
+    sums, counts = (np.bincount(sample.groups, each, sample.group_count) for each in (weights * squares, weights))
+    pooled = (sums.sum() + prior * usual**2) / (counts.sum() + prior)
+    return np.sqrt((sums + prior * pooled) / (counts + prior) if sample.group_count > 1 else [pooled])

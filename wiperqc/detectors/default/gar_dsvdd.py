@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields
 from typing import Annotated, Self
 
 import numpy as np
@@ -17,12 +17,9 @@ from wiperqc.dataset.groups import AUTO_GROUP
 from wiperqc.dataset.table import is_feature_table
 from wiperqc.detectors.base import Detector, DetectorError, estimator
 from wiperqc.detectors.cross_fit import CrossFit, check_not_collapsed
-from wiperqc.detectors.default.fusion import fit_fusion
-from wiperqc.detectors.default.plans import plan_views
-from wiperqc.detectors.default.trust import doubted, lowest_share, reach, unvouched, whitened
-from wiperqc.detectors.default.variants import rare_variants
-from wiperqc.detectors.default.view_training import Schedule, train_views
-from wiperqc.detectors.default.views import FEW_COLUMNS, ViewPlan, fit_view
+from wiperqc.detectors.default.fitting import Recipe, fit_default
+from wiperqc.detectors.default.plans import ViewPlan, plan_views
+from wiperqc.detectors.default.view_training import Schedule
 from wiperqc.detectors.descent import seeded_generator
 from wiperqc.detectors.preparation import TableLayout, prepare_sample
 from wiperqc.detectors.ranges import (
@@ -35,29 +32,12 @@ from wiperqc.detectors.ranges import (
     Switch,
     Widths,
 )
-from wiperqc.detectors.sample import Sample, assign_folds, join_copies, representative_rows
+from wiperqc.detectors.sample import Sample
 from wiperqc.labels import LABELS
-from wiperqc.scoring.calibration import calibrate
-from wiperqc.scoring.scorer import Fusion, Scorer
-from wiperqc.scoring.view import GraphSettings, View
+from wiperqc.scoring.scorer import Scorer
+from wiperqc.scoring.view import GraphSettings
 
-# The score, in deviations above good parts, from which a row is not trusted: by how much else speaks for it.
-DOUBTED_SCORE, SUSPECT_SCORE, MISLABELLED_SCORE = 2.5, 3.5, 6.0
 _RECORDS = {"scorer_": Scorer, "table_": TableLayout | None}
-_FIRST_SHARE, _TRUSTED_SHARE = 0.75, 0.88  # Of the pool, in each view.
-
-
-@dataclass(frozen=True)
-class _Screening:
-    """A first, untrained reading of every row, from the pool rows nearest to the labelled normals."""
-
-    sample: Sample
-    folds: np.ndarray
-    latents: list[np.ndarray]
-    likely_good: np.ndarray
-    unvouched: np.ndarray
-    deviations: np.ndarray
-    scores: np.ndarray
 
 
 @estimator
@@ -78,9 +58,9 @@ class GarDSVDD(Detector):
         The penalty on a neighbour that lies outside the boundary.
     attention : bool, default=True
         Without it, all neighbours have the same weight.
-    sphere_share : float, default=0.2
+    sphere_share : float, default=0.1
         The centre's share in a view's score. The neighbours have the rest.
-    shrinkage : float, default=0.2
+    shrinkage : float, default=0.1
         How far the whitening's covariance is drawn toward the identity.
     hidden : list of int, default=(32,)
         The widths of the encoder's hidden layers.
@@ -117,8 +97,8 @@ class GarDSVDD(Detector):
     mu: Proportion = 0.7
     gamma: NonNegative = 0.5
     attention: Switch = True
-    sphere_share: Proportion = 0.2
-    shrinkage: Annotated[float, Field(gt=0, le=1, description="a number above 0, up to 1")] = 0.2
+    sphere_share: Proportion = 0.1
+    shrinkage: Annotated[float, Field(gt=0, le=1, description="a number above 0, up to 1")] = 0.1
     hidden: Widths = (32,)
     epochs: CountOrZero = 20
     refresh_every: Count = 10
@@ -155,7 +135,7 @@ class GarDSVDD(Detector):
     def _fit_sample(self, sample: Sample, calibrates_as: np.ndarray) -> None:
         fit = self.fit_views(sample)
         self.scorer_ = fit.scorer
-        self.threshold_ = calibrate(fit.scores, calibrates_as, fit.suspect, fit.units).threshold(self.false_alarm_rate)
+        self.threshold_ = fit.calibration(calibrates_as).threshold(self.false_alarm_rate)
 
     def anomaly_score(self, X: ArrayLike) -> np.ndarray:
         """One score for each row, higher for more anomalous.
@@ -190,7 +170,7 @@ class GarDSVDD(Detector):
         return self
 
     def cross_fit(self, sample: Sample, seed: int = 0) -> CrossFit:
-        """See `Detector.cross_fit`. The folds come from `random_state`."""
+        """See `Detector.cross_fit`. Its randomness comes from `random_state`."""
         fit = self.fit_views(sample)
         some = fit.references[:200]
         check_not_collapsed(fit.scorer.score(sample.rows[some], sample.groups[some]), self.method)
@@ -198,112 +178,9 @@ class GarDSVDD(Detector):
 
     def fit_views(self, sample: Sample, plans: Sequence[ViewPlan] | None = None) -> CrossFit:
         """The work of `cross_fit`. By default, the views follow from the names of the sample's columns."""
+        settings = GraphSettings(self.k, self.mu, self.gamma, self.sphere_share, self.attention)
+        schedule = Schedule(*(getattr(self, field.name) for field in fields(Schedule)))
+        recipe = Recipe(settings, self.shrinkage, schedule, self.max_references)
         # On matrices this small, the threads of numpy and torch only wait for each other.
         with threadpool_limits(1):
-            return self._fit_views(sample, plans or plan_views(sample))
-
-    def _fit_views(self, sample: Sample, plans: Sequence[ViewPlan]) -> CrossFit:
-        generator = seeded_generator(self.random_state)
-        rng = np.random.default_rng(generator.initial_seed())
-        chosen = representative_rows(sample, self.max_references, rng)
-        rows = sample.rows[chosen].astype(float)
-        first = self._screen(
-            replace(sample[chosen], rows=rows, halves=None, units=join_copies(rows, sample.units[chosen])), plans, rng
-        )
-        variants = rare_variants(first.scores > SUSPECT_SCORE, first.latents[0], first.sample)
-        if (rare := variants > 0).any():
-            first = self._screen(replace(first.sample, groups=variants, group_count=variants.max() + 1), plans, rng)
-        fitted, folds = first.sample, first.folds
-
-        unsuspected = first.scores < np.where(first.likely_good, SUSPECT_SCORE, DOUBTED_SCORE)
-        pool = fitted.pool & ~first.unvouched
-        normal = fitted.normal & (first.scores < MISLABELLED_SCORE)
-        schedule = Schedule(*(getattr(self, field.name) for field in fields(Schedule)))
-        views, losses = [], []
-        for plan, deviations in zip(plans, first.deviations.T, strict=True):
-            # With few columns, the mildest faults are a bridge to the rest, so the trimming has to reach them.
-            among = pool & unsuspected if len(plan.columns) < FEW_COLUMNS else pool
-            trusted = normal | unsuspected & lowest_share(deviations, _TRUSTED_SHARE, among, fitted)
-            untrained = [*self._fold_views(fitted, folds, trusted, plan), self._view(fitted, trusted, plan)]
-            trained, loss = train_views(untrained, fitted, schedule, generator)
-            views.append(trained)
-            losses.append(loss)
-        view_scores = _held_out(views, folds, fitted.rows, fitted.groups)
-        fusion = fit_fusion(view_scores, fitted, first.likely_good, _leads(plans))
-        scorer = Scorer([plan.name for plan in plans], [each[-1] for each in views], fusion, bool(rare.any()))
-
-        others = np.setdiff1d(np.arange(len(sample)), chosen)
-
-        def score_all(table: np.ndarray) -> np.ndarray:
-            scores = np.empty(len(sample))
-            scores[chosen] = _fused(fusion, _held_out(views, folds, table[chosen], fitted.groups), fitted.groups)
-            scores[others] = scorer.score(table[others], sample.groups[others])
-            return scores
-
-        def for_all(values: np.ndarray, rest: np.ndarray | bool) -> np.ndarray:
-            spread = np.full(len(sample), rest)
-            spread[chosen] = values
-            return spread
-
-        scores = score_all(sample.rows)
-        # Copies are only sought among the chosen rows, and take the number of their first row's unit.
-        units = sample.units[chosen][np.unique(fitted.units, return_index=True)[1]][fitted.units]
-        return CrossFit(
-            scorer=scorer,
-            references=chosen,
-            scores=scores,
-            half_scores=None if sample.halves is None else score_all(sample.halves),
-            units=for_all(units, sample.units),
-            suspect=_suspects(scores, sample),
-            rare=for_all(rare, False),
-            unvouched=for_all(first.unvouched, False),
-            losses=np.mean(losses, axis=0),
-        )
-
-    def _screen(self, sample: Sample, plans: Sequence[ViewPlan], rng: np.random.Generator) -> _Screening:
-        folds = assign_folds(sample, rng)
-        latents = [whitened(sample, plan) for plan in plans]
-        reaches = np.column_stack([reach(each, sample) for each in latents])
-        rejected = unvouched(reaches, sample, plans)
-        pool = sample.pool & ~rejected & ~doubted(reaches, sample)
-        near = [sample.normal | lowest_share(each, _FIRST_SHARE, pool, sample) for each in reaches.T]
-        views = [self._fold_views(sample, folds, trusted, plan) for trusted, plan in zip(near, plans, strict=True)]
-        view_scores = _held_out(views, folds, sample.rows, sample.groups)
-        fusion = fit_fusion(view_scores, sample, pool | sample.normal, _leads(plans))
-        deviations = fusion.deviations(view_scores, sample.groups)
-        return _Screening(
-            sample, folds, latents, pool | sample.normal, rejected, deviations, fusion.fuse(deviations)[0]
-        )
-
-    def _view(self, sample: Sample, trusted: np.ndarray, plan: ViewPlan) -> View:
-        if not trusted.any():
-            raise DetectorError("the good rows are all copies or takes of one part; add recordings of other parts")
-        settings = GraphSettings(self.k, self.mu, self.gamma, self.sphere_share, self.attention)
-        return fit_view(sample, np.flatnonzero(trusted), plan, settings, self.shrinkage)
-
-    def _fold_views(self, sample: Sample, folds: np.ndarray, trusted: np.ndarray, plan: ViewPlan) -> list[View]:
-        return [self._view(sample, trusted & (folds != fold), plan) for fold in range(folds.max() + 1)]
-
-
-def _held_out(views: Sequence[Sequence[View]], folds: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """(rows, views): each row's scores in the views, given by view and fold, that were fitted without its fold."""
-    scores = np.empty((len(rows), len(views)))
-    for fold in range(folds.max() + 1):
-        held = folds == fold
-        scores[held] = np.column_stack([each[fold].assess(rows[held], groups[held]).scores for each in views])
-    return scores
-
-
-def _suspects(scores: np.ndarray, sample: Sample) -> np.ndarray:
-    """Where the pool's faults lie far out, a row that is nearer to the good ones is more likely their tail."""
-    high = scores[sample.pool & (scores > SUSPECT_SCORE)]
-    cut = np.clip(np.median(high) / 2 if len(high) else 0, SUSPECT_SCORE, MISLABELLED_SCORE)
-    return ~sample.faulty & (scores > np.where(sample.normal, MISLABELLED_SCORE, cut))
-
-
-def _leads(plans: Sequence[ViewPlan]) -> np.ndarray:
-    return np.array([plan.lead for plan in plans])
-
-
-def _fused(fusion: Fusion, view_scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    return fusion.fuse(fusion.deviations(view_scores, groups))[0]
+            return fit_default(sample, plans or plan_views(sample), recipe, seeded_generator(self.random_state))

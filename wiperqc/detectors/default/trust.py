@@ -1,99 +1,127 @@
-"""Which pool rows may stand for good parts. Trust starts at the labelled normals, never at the majority."""
+"""Which rows may stand for good parts.
 
-from collections.abc import Sequence
+Trust grows outward from the labelled normals, and never from the majority, since half of a pool may be faulty. Each
+round fits the views to the rows trusted so far, and then trusts more of those that score lowest.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import bdtr
 
-from wiperqc.detectors.default.views import ViewPlan, fit_encoder
-from wiperqc.detectors.sample import Sample, group_means
-from wiperqc.scoring.view import nearest_in_group
+from wiperqc.detectors.default import constants
+from wiperqc.detectors.default.fusion import fit_fusion
+from wiperqc.detectors.default.plans import ViewPlan
+from wiperqc.detectors.default.rise import RISE_SCALE, fit_rise
+from wiperqc.detectors.default.views import FittedView, barred_pairs
+from wiperqc.detectors.default.whitening import fit_whitening, squared_distances
+from wiperqc.detectors.sample import Sample, group_means, weighted_quantile
+from wiperqc.scoring.scorer import soft_maximum
 
-_SHRINKAGE = 0.7  # Strong, because these rows are measured in a metric that they helped to fit.
-
-# How far beyond the labelled normals a row must be to count toward a faction, and to be rejected with it.
-_REACH, _BEYOND = 3.0, 2.0  # Times their own squared distances.
-_LOUDER, _REJECTED_LOUDER = 2.5, 1.7  # Deviations of their level.
-_SMALLEST_DEVIATION_DB = 1.3
-_SMALLEST_FACTION, _LOUDER_FACTION, _MOST_FAULTS = 3 / 8, 0.2, 0.5  # Shares of the pool.
-_CHANCE, _CHANCE_IF_LOUDER = 0.005, 0.06
-_RISKED_FALSE_ALARMS = 0.03
+FitView = Callable[[np.ndarray, ViewPlan], FittedView]  # From the mask of trusted rows.
 
 
-def whitened(sample: Sample, plan: ViewPlan) -> np.ndarray:
-    """All rows in the view's whitened space, fitted to those that are not labelled faulty."""
-    return fit_encoder(sample[~sample.faulty], plan, _SHRINKAGE)(sample.rows, sample.groups)
+@dataclass(frozen=True)
+class Trust:
+    """`trusted` is a mask of (rows, views). `unvouched` marks a faction of the pool that lies beyond the labels."""
+
+    trusted: np.ndarray
+    unvouched: np.ndarray
 
 
-def reach(latents: np.ndarray, sample: Sample) -> np.ndarray:
-    """Each row's squared distance from the labelled normals, over a high one among themselves.
+def grow_trust(sample: Sample, plans: Sequence[ViewPlan], fit: FitView) -> Trust:
+    """Choose each view's members among the normal and unlabelled rows."""
+    seeds = _seeds(sample, plans[0])
+    from_labels = np.column_stack([_from_labels(sample, seeds, plan) for plan in plans])
+    pool = sample.pool & ~seeds
+    unvouched = _faction(from_labels > constants.DOUBTFUL, seeds, pool, sample)
+    pool &= ~unvouched
+    weights = sample.weights(pool)
+    within_reach = weights @ (from_labels < constants.DOUBTFUL) / max(weights.sum(), 1)
+    shares = within_reach.clip(max=constants.TRUSTED_SHARE)
 
-    Hidden faults are near each other, so density cannot expose them, and a path through the pool leaks into them.
-    The distance is to the nearest label of another unit or to the labels' mean, whichever tells more against the row.
-    """
-    normal, groups, ids = sample.normal, sample.groups, (sample.units, sample.units[sample.normal])
-    to_nearest = nearest_in_group(latents, groups, latents[normal], groups[normal], 1, ids).distances[:, 0]
-    to_mean = np.linalg.norm(latents - group_means(latents[normal], groups[normal], sample.group_count)[groups], axis=1)
-    # A label draws its group's mean toward itself.
-    labels_in_group = np.bincount(groups[normal])[groups[normal]]
-    to_mean[normal] *= labels_in_group / np.maximum(labels_in_group - 1, 1)
-    squares = np.square([to_nearest, to_mean])
-    return np.max(squares / (np.quantile(squares[:, normal], 0.9, axis=1, keepdims=True) + 1e-12), axis=0)
+    # Wrong labels hide each other, so the oddest of many labels sit out until the others have judged them.
+    kept = _lowest(_fused(from_labels), seeds, constants.SEED_SHARE + 1 / seeds.sum(), sample)
+    trusted = kept[:, None] | _least_doubted(from_labels, pool, constants.FIRST_SHARE * shares, sample)
+    for growth in (1 + constants.FIRST_SHARE) / 2, 1, 1:
+        view_scores = np.column_stack([fit(mask, plan).scores for mask, plan in zip(trusted.T, plans, strict=True)])
+        fusion = fit_fusion(view_scores, sample, trusted, plans)
+        deviations = fusion.deviations(view_scores, sample.groups)
+        scores = fusion.fuse(deviations, sample.groups)[0]
+        if growth < 1:
+            kept = _lowest(scores, seeds, constants.SECOND_SEED_SHARE + 1 / seeds.sum(), sample)
+        else:
+            kept = seeds & (scores <= constants.SUSPECT) | _lowest(scores, seeds, 0.5, sample)
+        weighed = fusion.weights * deviations + fusion.offsets
+        blend = constants.REACH_WEIGHT * from_labels + (1 - constants.REACH_WEIGHT) * weighed
+        trusted = kept[:, None] | _least_doubted(blend, pool, growth * shares, sample)
+    return Trust(trusted, unvouched)
 
 
-def lowest_share(scores: np.ndarray, share: float, among: np.ndarray, sample: Sample) -> np.ndarray:
-    """Mark that share of the rows `among` with the lowest scores, in each group apart."""
-    chosen = np.zeros(len(scores), bool)
+def _least_doubted(deviations: np.ndarray, pool: np.ndarray, shares: np.ndarray, sample: Sample) -> np.ndarray:
+    """(rows, views): up to each view's share of the pool. A view has the same say as all views together."""
+    doubts = (deviations + _fused(deviations)[:, None]) / 2
+    lowest = [_lowest(doubt, pool, share, sample) for doubt, share in zip(doubts.T, shares, strict=True)]
+    return np.column_stack(lowest) & (doubts < constants.DOUBTFUL)
+
+
+def _fused(deviations: np.ndarray) -> np.ndarray:
+    return soft_maximum(deviations, constants.SHARPNESS)[0]
+
+
+def _lowest(scores: np.ndarray, among: np.ndarray, share: float, sample: Sample) -> np.ndarray:
+    """Mark that share of the parts `among` with the lowest scores, in each group apart, and two where there are two."""
+    chosen, weights = np.zeros(len(scores), bool), sample.weights(among)
     for group in np.unique(sample.groups[among]):
-        members = among & (sample.groups == group)
-        chosen |= members & (scores <= np.quantile(scores[members], share, method="higher"))
+        rows = np.flatnonzero(among & (sample.groups == group))
+        rows = rows[np.argsort(scores[rows], kind="stable")]
+        before = np.cumsum(weights[rows]) - weights[rows]
+        chosen[rows] = before < max(share * weights[rows].sum(), 2) - 1e-9
     return chosen
 
 
-def doubted(reaches: np.ndarray, sample: Sample) -> np.ndarray:
-    """Mark the pool rows beyond the labelled normals, unless they could well be good parts that no label fell on.
+def _seeds(sample: Sample, plan: ViewPlan) -> np.ndarray:
+    """The labelled normals. In a group with fewer than two, the half of the pool nearest to them or to its middle."""
+    seeds, usable = sample.normal, ~sample.faulty
+    few = np.bincount(sample.groups, sample.weights(seeds), sample.group_count)[sample.groups] < 1.5
+    if not few.any():
+        return seeds
+    latents = fit_whitening(sample, usable, plan, constants.REACH_SHRINKAGE).latents
+    labelled = np.isin(sample.groups, sample.groups[seeds])
+    starts = group_means(latents, sample.groups, sample.group_count, sample.weights(np.where(labelled, seeds, usable)))
+    return seeds | _lowest(np.square(latents - starts[sample.groups]).sum(axis=1), usable & few, 0.5, sample)
 
-    These may still prove good. But they must not show what good scores look like, or faults would widen the spread.
+
+def _from_labels(sample: Sample, seeds: np.ndarray, plan: ViewPlan) -> np.ndarray:
+    """Each row's distance from the labels alone, on a scale where `DOUBTFUL` is the edge of their reach.
+
+    Hidden faults are near each other, so the distance to other rows of the pool would not expose them.
     """
-    pool = _vouchable(sample)
-    beyond = pool & (reaches.max(axis=1) > _BEYOND)
-    share = min(beyond.sum() / max(pool.sum(), 1), _MOST_FAULTS)
-    return beyond & (share * _chance_to_miss(share, sample) < _RISKED_FALSE_ALARMS)
+    weights = sample.weights(seeds)
+    if plan.levels:
+        scores = constants.RISE_WEIGHT * fit_rise(sample, seeds, plan)[1] / RISE_SCALE
+    else:
+        latents = fit_whitening(sample, ~sample.faulty, plan, constants.REACH_SHRINKAGE).latents
+        latents = latents - group_means(latents, sample.groups, sample.group_count, weights)[sample.groups]
+        barred = barred_pairs(sample, np.flatnonzero(seeds))
+        to_nearest = np.where(barred, np.inf, squared_distances(latents, latents[seeds])).min(axis=1)
+        # A label draws the labels' mean toward itself.
+        count = np.maximum(np.bincount(sample.groups, weights)[sample.groups], 2)
+        to_mean = np.square(latents).sum(axis=1) * np.where(seeds, count / (count - 1), 1) ** 2
+        floor = max(1 - latents.shape[1] / constants.FEW_COLUMNS, 1e-9)
+        scores = constants.DOUBTFUL * np.log(to_nearest + to_mean + floor) / np.log(constants.REACH)
+    return scores - weighted_quantile(scores, weights, 0.5)
 
 
-def _vouchable(sample: Sample) -> np.ndarray:
-    return sample.pool & np.isin(sample.groups, sample.groups[sample.normal])
+def _faction(beyond: np.ndarray, seeds: np.ndarray, pool: np.ndarray, sample: Sample) -> np.ndarray:
+    """The pool rows beyond reach in one view, if they are too many to be a good variant on which no label fell.
 
-
-def _chance_to_miss(share: float, sample: Sample) -> float:
-    """The probability that no labelled normal belongs to a variant which makes up this share of the good parts."""
-    return (1 - min(share, _MOST_FAULTS)) ** len(np.unique(sample.units[sample.normal]))
-
-
-def unvouched(reaches: np.ndarray, sample: Sample, plans: Sequence[ViewPlan]) -> np.ndarray:
-    """Mark a large faction of the pool that lies beyond all labelled normals.
-
-    A few labels can miss a second variant of good part, so a faction counts only if they would rarely have missed so
-    large a share. One that is louder where faults are loud, with none as much quieter, counts on less analysis.
+    `beyond` is a mask of (rows, views). The test is binomial: were those rows good, labels would be beyond as often.
     """
-    rejected, normal, pool = np.zeros(len(sample), bool), sample.normal, _vouchable(sample)
-    if len(np.unique(sample.units[normal])) < 3 or pool.sum() < 8:
-        return rejected
-
-    def louder_faction(columns: list[int]) -> tuple[np.ndarray, float]:
-        """Each row's largest deviation above the labelled normals, and the pool's louder share less its quieter one."""
-        levels = sample.rows[:, columns]
-        offsets = levels - group_means(levels[normal], sample.groups[normal], sample.group_count)[sample.groups]
-        deviations = offsets / np.maximum(offsets[normal].std(axis=0, ddof=1), _SMALLEST_DEVIATION_DB)
-        louder, quieter = deviations.max(axis=1), -deviations.min(axis=1)
-        return louder, np.mean(louder[pool] > _LOUDER) - np.mean(quieter[pool] > _LOUDER)
-
-    farthest = reaches.max(axis=1)
-    share = np.mean(farthest[pool] > _REACH)
-    is_louder = any(louder_faction(plan.columns)[1] > _LOUDER_FACTION for plan in plans if plan.levels)
-    if share > _SMALLEST_FACTION and _chance_to_miss(share, sample) < (_CHANCE_IF_LOUDER if is_louder else _CHANCE):
-        rejected |= farthest > _BEYOND
-    # Reversal noise grows by degrees, so it leaves no gap for distances to find.
-    for louder, share in (louder_faction(plan.rise[:1]) for plan in plans if plan.rise and plan.lead):
-        if share > _LOUDER_FACTION:
-            rejected |= louder > _REJECTED_LOUDER
-    return rejected & pool
+    if not pool.any():
+        return pool
+    label_weights, pool_weights = sample.weights(seeds), sample.weights(pool)
+    shares = (pool_weights @ beyond / pool_weights.sum()).clip(max=1)
+    chances = bdtr((label_weights @ beyond).round(), round(label_weights.sum()), shares)
+    return pool & beyond[:, chances.argmin()] & (chances.min() < constants.FACTION_CHANCE)

@@ -19,7 +19,6 @@ PAPER_COLUMNS = (
     *(f"{name}_{stat}_{i:02d}" for name, width in _WIDTHS.items() for stat in ("mean", "std") for i in range(width)),
     *(f"{name}_{stat}" for name in _SCALARS for stat in ("mean", "std")),
 )
-DELTA_COLUMNS = slice(2 * MFCC_COUNT, 6 * MFCC_COUNT)
 
 _WORDS_BY_PREFIX = {
     "mfcc_mean": "spectral shape (MFCC)",
@@ -97,5 +96,6 @@ PAPER = Family(
     at_gain=_at_gain,
     words="timbre and level",
     column_words=lambda _: [_words(column) for column in PAPER_COLUMNS],
+    harmless=top_band_changes,
 )
 FAMILIES = (PAPER,)

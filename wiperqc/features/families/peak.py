@@ -29,6 +29,7 @@ FAMILIES = (
         at_gain=follows_gain,
         words="low-frequency peaks",
         column_words=octaves_of(range(1, BAND_COUNT, 2)[:_PAIRS]),
+        is_view=False,
     ),
     Family(
         name="high",

@@ -2,11 +2,15 @@
 
 import numpy as np
 
+from wiperqc.acoustics.cycles import SHORTEST_STROKE_S
 from wiperqc.acoustics.reversals import THUMP_BELOW_HZ
 from wiperqc.acoustics.spectra import BAND_COUNT, decibels
+from wiperqc.features.band_levels import EVENT_FRAMES, sliding
 from wiperqc.features.description import Description
 from wiperqc.features.family import Family, extra_columns, follows_gain, octaves_of
 
+_THUMP_RANKS = 0.3, 0.75, 1.0
+_CREST_OF_NOISE = 4.0  # Times the steady power. Added to the peaks, it hides those that a steady sound has by chance.
 _STEADY_BANDS = 8
 _WIDTH = BAND_COUNT // _STEADY_BANDS
 
@@ -16,9 +20,21 @@ def _thump(description: Description) -> np.ndarray:
     return decibels(np.sum(10 ** (low_peaks / 10)))
 
 
+def _thumps(description: Description) -> np.ndarray:
+    """The level of a quieter thump, of a louder one, and of the loudest.
+
+    A wiper's two ends differ, so a fault at the quieter end shows only among the quieter thumps.
+    """
+    low_bands = (description.bands.centres_hz < THUMP_BELOW_HZ).astype(np.float32)
+    power = sliding(np.add, description.band_levels.power @ low_bands, EVENT_FRAMES)
+    reach = round(SHORTEST_STROKE_S / description.bands.hop_s)
+    peaks = np.sort(decibels(power[power == sliding(np.maximum, np.pad(power, reach), 2 * reach + 1)]))
+    levels = np.interp(_THUMP_RANKS, (np.arange(len(peaks)) + 0.5) / len(peaks), peaks)
+    return decibels(10 ** (levels / 10) + _CREST_OF_NOISE * np.median(power))
+
+
 def _steady(description: Description) -> np.ndarray:
-    ranked = description.band_levels.ranked
-    return ranked[:, ranked.shape[1] // 2].reshape(_STEADY_BANDS, _WIDTH).mean(axis=1)
+    return description.band_levels.median.reshape(_STEADY_BANDS, _WIDTH).mean(axis=1)
 
 
 FAMILIES = (
@@ -29,7 +45,17 @@ FAMILIES = (
         at_gain=follows_gain,
         words="thump level",
         column_words=lambda _: ["thump level"],
-        is_view=False,
+        successor="thumps",
+        rises_above="steady",
+    ),
+    Family(
+        name="thumps",
+        columns=extra_columns("thumps", 3),
+        compute=_thumps,
+        at_gain=follows_gain,
+        words="level of its low thumps",
+        column_words=lambda _: ["thump level"] * 3,
+        rises_above="steady",
     ),
     Family(
         name="steady",

@@ -3,11 +3,10 @@
 A squeal takes any pitch, so one number for all bands finds it sooner than one number for each band.
 """
 
-from functools import reduce
-
 import numpy as np
 
 from wiperqc.acoustics.spectra import decibels
+from wiperqc.features.band_levels import sliding
 from wiperqc.features.description import Description
 from wiperqc.features.family import Family, extra_columns, ignores_gain
 
@@ -16,7 +15,7 @@ _FRAMES, _GAP_BANDS, _LOWEST_BAND = 4, 2, 4
 
 def _tone(description: Description) -> np.ndarray:
     gap, upper = _GAP_BANDS, description.band_levels.by_frame[:, _LOWEST_BAND:]
-    held = reduce(np.add, (upper[first : len(upper) - _FRAMES + 1 + first] for first in range(_FRAMES)))
+    held = sliding(np.add, upper, _FRAMES)
     prominence = np.ascontiguousarray((2 * held[:, gap:-gap] - held[:, : -2 * gap] - held[:, 2 * gap :]).T)
     prominence -= prominence.mean(axis=1, keepdims=True)
     return 2 * decibels(np.max(prominence.max(axis=1) / (np.abs(prominence).mean(axis=1) + 1e-3)) + 1e-3)
@@ -30,6 +29,6 @@ FAMILIES = (
         at_gain=ignores_gain,
         words="prominence of a passing tone",
         column_words=lambda _: ["prominence of a passing tone"],
-        is_view=False,
+        successor="local",
     ),
 )

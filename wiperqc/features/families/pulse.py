@@ -39,5 +39,6 @@ FAMILIES = (
         at_gain=ignores_gain,
         words="contrast between loud and quiet passages",
         column_words=octaves_of(range(BAND_COUNT)),
+        is_view=False,
     ),
 )
