@@ -1,4 +1,4 @@
-"""The default detector on labelled tasks, beside two peers or with parts of it removed. Prints Markdown.
+"""The default detector on labelled tasks, beside two peers, in part, or with its numbers changed. Prints Markdown.
 
 A TASK is a folder with normal/ and faulty/. Training gets 60% of the good recordings, and the other 40% are tested.
 """
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import click
 import librosa
@@ -19,7 +20,8 @@ from sklearn.preprocessing import StandardScaler
 from wiperqc.audio.reader import read_file
 from wiperqc.dataset.columns import Dataset
 from wiperqc.dataset.sources import load_source
-from wiperqc.detectors import DEFAULT_METHOD
+from wiperqc.detectors import DEFAULT_METHOD, GarDSVDD
+from wiperqc.detectors.default import constants
 from wiperqc.evaluation import SemiSupervised
 from wiperqc.evaluation.fitting import fit_method
 from wiperqc.evaluation.metrics import measure
@@ -35,6 +37,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "No centre pull": {"lambda_cp": 0},
     "No neighbour term": {"sphere_share": 1},
 }
+SCORE_HYPERPARAMETERS = ("k", "shrinkage", "sphere_share", "mu", "gamma")
 PAPER_WIDTH = len(PAPER_COLUMNS)
 
 Judge = Callable[[Split, np.ndarray, int], tuple[np.ndarray, float]]  # To the test rows' scores and the threshold.
@@ -99,11 +102,34 @@ def print_table(means: dict[tuple[str, str], pd.Series]) -> None:
     click.echo("\n" + markdown(rates.unstack(sort=False).rename_axis("Caught / false alarms")))
 
 
+def print_numbers(datasets: list[Dataset], seeds: int) -> None:
+    """The change in mean AUC when a hand-set number is halved or doubled. The encoder stays untrained, for speed."""
+
+    def mean_auc(**hyperparameters: Any) -> float:
+        judged = (runs(data, default(data, epochs=0, **hyperparameters), SemiSupervised(), seeds) for data in datasets)
+        return 100 * np.mean([run["auc"] for task in judged for run in task])
+
+    numbers = {name: value for name, value in vars(constants).items() if name.isupper()}
+    numbers |= {name: getattr(GarDSVDD(), name) for name in SCORE_HYPERPARAMETERS}
+    shipped = mean_auc()
+    click.echo(f"Mean AUC as shipped: {shipped:.1f}\n\n| Number | Value | Halved | Doubled |\n|---|---|---|---|")
+    for name, value in numbers.items():
+        is_share = name.lower().endswith(("share", "shrinkage", "mu"))
+        changes = []
+        for changed in type(value)(value / 2), min(2 * value, 1.0) if is_share else 2 * value:
+            with patch.dict(vars(constants), {name: changed} if name.isupper() else {}):
+                changes.append(mean_auc(**{} if name.isupper() else {name: changed}) - shipped)
+        click.echo(f"| `{name}` | {value:g} | {changes[0]:+.1f} | {changes[1]:+.1f} |")
+
+
 @click.command(help=__doc__, context_settings={"show_default": True})
-@click.argument("what", type=click.Choice(["peers", "ablation", "labels"]))
+@click.argument("what", type=click.Choice(["peers", "ablation", "labels", "numbers"]))
 @click.argument("tasks", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--seeds", default=10)
 def main(what: str, tasks: tuple[Path, ...], seeds: int) -> None:
+    if what == "numbers":
+        print_numbers([replace(load_source(task)[0], halves=None) for task in tasks], seeds)
+        return
     usual, means = SemiSupervised(), {}
     for task in tasks:
         data, _ = load_source(task)

@@ -22,8 +22,11 @@ def test_an_excerpt_has_the_features_of_the_same_samples_alone(first_frame):
     samples, banks = wiper(1), filter_banks(RATE)
     start, stop = first_frame * HOP, first_frame * HOP + 2 * RATE
     reused = feature_values(excerpt(describe(samples, RATE, banks), samples, start, stop, banks))
-    assert_allclose(reused, features(samples[start:stop]), rtol=1e-3, atol=0.5)  # Band frames differ at the ends.
-    assert_allclose(reused[:226], features(samples[start:stop])[:226], rtol=1e-4, atol=1e-4)
+    alone = features(samples[start:stop])
+    # Band frames differ at the ends, which tells most on the levels of single frames.
+    allowed_db = np.where(np.char.startswith(FEATURE_COLUMNS, "extra_thumps"), 2, 0.5)
+    assert (np.abs(reused - alone) <= allowed_db + 1e-3 * np.abs(alone)).all()
+    assert_allclose(reused[:226], alone[:226], rtol=1e-4, atol=1e-4)
 
 
 def test_the_features_at_another_gain_are_predicted():

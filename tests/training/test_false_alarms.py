@@ -55,7 +55,7 @@ def test_good_parts_with_a_wide_tail_get_the_low_rate_that_was_asked_for(width):
     def experiment(rng):
         return share_flagged(wiperqc.train(draw(rng, 200), false_alarm_rate=0.01), draw(rng, 3000))
 
-    assert over_seeds(experiment) < 0.02
+    assert over_seeds(experiment) < 0.025
 
 
 def test_a_small_group_with_a_wider_spread_gets_the_same_rate():

@@ -15,7 +15,7 @@ FOLDS = 5
 FEWEST_PARTS = 3
 _MANY_COLUMNS = 20  # With fewer, different parts come very close by chance.
 _MOST_COMPARED = 20_000  # Finding inexact copies compares all pairs of rows.
-_COPY_DISTANCE = 0.1  # Of the usual distance between neighbours.
+_COPY_DISTANCE = 0.2  # Of the usual distance between neighbours.
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,11 @@ def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> 
     return float(np.interp(share * weights.sum(), below, values[order]))
 
 
-def join_copies(rows: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """Units, numbered from 0, in which a row and its copies are one. A copy may have been saved in another format."""
+def join_copies(rows: np.ndarray, units: np.ndarray, normal: np.ndarray | None = None) -> np.ndarray:
+    """Units, numbered from 0, in which a row and its copies are one. A copy may have been saved in another format.
+
+    Where copies are most of the rows, only those marked `normal` show how far apart different parts lie.
+    """
     _, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     position = np.arange(len(rows))
     _, first_of_unit, unit_of = np.unique(units, return_index=True, return_inverse=True)
@@ -120,7 +123,10 @@ def join_copies(rows: np.ndarray, units: np.ndarray) -> np.ndarray:
         links.append((position, first[copy_of]))
     if rows.shape[1] >= _MANY_COLUMNS and 3 < len(first) <= _MOST_COMPARED:
         found = nearest_others(rows[first] / (rows.std(axis=0) + 1e-30), 3)
-        near, place = np.nonzero(found.distances < _COPY_DISTANCE * np.median(found.distances[:, -1]))
+        usual = np.median(found.distances[:, -1])
+        if normal is not None and normal[first].any():
+            usual = max(usual, np.median(found.distances[normal[first], -1]))
+        near, place = np.nonzero(found.distances < _COPY_DISTANCE * usual)
         links.append((first[near], first[found.indices[near, place]]))
     pairs = np.concatenate(links, axis=1)
     graph = coo_array((np.ones(pairs.shape[1]), pairs), shape=(len(rows), len(rows)))

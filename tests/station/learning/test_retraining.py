@@ -78,9 +78,9 @@ def test_five_rounds_of_answering_flagged_parts_do_not_loosen_the_threshold(stat
     goods = table[model.references.good].assign(label="normal")
     first = quick(goods, false_alarm_rate=rate)
     for number in range(5):
-        for seed in range(12 * number, 12 * number + 12):
+        for seed in range(16 * number, 16 * number + 16):
             send(station, good(seed), next(taught))
-        answer_queue(station.store, "good", 12)
+        answer_queue(station.store, "good", 16)
         last = retrained(station.store)
         models.accept(station.store)
     with station.store.writing() as db:

@@ -44,7 +44,7 @@ def fit_default(sample: Sample, plans: Sequence[ViewPlan], recipe: Recipe, gener
     rng = np.random.default_rng(generator.initial_seed())
     chosen = representative_rows(sample, recipe.max_references, rng)
     rows = sample.rows[chosen].astype(float)
-    joined = join_copies(rows, sample.units[chosen])
+    joined = join_copies(rows, sample.units[chosen], sample.normal[chosen])
     fitted = replace(sample[chosen], rows=_unrounded(rows, len(np.unique(joined))), units=joined)
     if len(np.unique(fitted.units[~fitted.faulty])) < FEWEST_PARTS:
         raise DetectorError(
@@ -90,13 +90,13 @@ def fit_default(sample: Sample, plans: Sequence[ViewPlan], recipe: Recipe, gener
 
 
 def _unrounded(rows: np.ndarray, part_count: int) -> np.ndarray:
-    """Spread the values of coarsely rounded columns over their step. Tied rows would lie at no distance at all."""
+    """Dither coarsely rounded columns by their step. Tied rows lie at no distance, so one step would look huge."""
     steps = np.zeros(rows.shape[1])
     for number, column in enumerate(rows.T):
         values = np.unique(column)
         if 1 < len(values) <= part_count / 2:
             steps[number] = np.diff(values).min()
-    return rows + steps * np.random.default_rng(0).uniform(-0.5, 0.5, rows.shape)
+    return rows + steps * np.random.default_rng(0).triangular(-1, 0, 1, rows.shape)
 
 
 def _train(
