@@ -128,7 +128,7 @@ def print_numbers(datasets: list[Dataset], seeds: int) -> None:
 @click.option("--seeds", default=10)
 def main(what: str, tasks: tuple[Path, ...], seeds: int) -> None:
     if what == "numbers":
-        print_numbers([replace(load_source(task)[0], halves=None) for task in tasks], seeds)
+        print_numbers([load_source(task)[0] for task in tasks], seeds)
         return
     usual, means = SemiSupervised(), {}
     for task in tasks:

@@ -31,6 +31,15 @@ def test_thirty_good_parts_give_about_the_rate_asked_for_and_catch_what_that_all
     assert caught > possible - 0.08
 
 
+@pytest.mark.parametrize("width", [1, 2])
+def test_the_tail_of_a_narrow_table_is_not_taken_for_faults(width):
+    def experiment(rng):
+        table = pd.concat([parts(rng, 15, width=width), parts(rng, 200, width=width).assign(label="")])
+        return share_flagged(wiperqc.train(table), parts(rng, 1000, width=width))
+
+    assert over_seeds(experiment) < 0.08
+
+
 def test_one_high_score_among_thirty_does_not_set_the_threshold():
     def experiment(rng):
         table, faulty = parts(rng, 30, np.r_[1.9, np.ones(29)]), parts(rng, 500, shift=1.6)

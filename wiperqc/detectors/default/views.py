@@ -1,6 +1,6 @@
 """Fit the parts of one view that need no gradient, and score every training row as if it had not been there."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, replace, replace
 from functools import cached_property
 
 import numpy as np
@@ -64,8 +64,10 @@ def fit_view(
     floor = max(1 - latents.shape[1] / constants.FEW_COLUMNS, 1e-9)
     spacing = _finite_squares(among, floor)[:, :-1].mean(axis=1)
     radii = np.log(np.square(latents).sum(axis=1) + floor)
+    # The floor hides how the neighbours spread, so the centre must show it, or good parts' tail would look faulty.
+    sphere_share = max(settings.sphere_share, floor / 2)
     graph = Graph(
-        settings=settings,
+        settings=replace(settings, sphere_share=sphere_share),
         sigma=float(np.sqrt(np.median(among.distances[:, 0]) ** 2 + floor)),
         floor=floor,
         members=members,
