@@ -59,7 +59,7 @@ class GarDSVDD(Detector):
     attention : bool, default=True
         Without it, all neighbours have the same weight.
     sphere_share : float, default=0.1
-        The centre's share in a view's score. The neighbours have the rest. With under 7 columns it is raised.
+        The centre's share in a view's score. The neighbours have the rest. With under 8 columns it is raised.
     shrinkage : float, default=0.1
         How far the whitening's covariance is drawn toward the identity.
     hidden : list of int, default=(32,)

@@ -65,7 +65,7 @@ def fit_view(
     spacing = _finite_squares(among, floor)[:, :-1].mean(axis=1)
     radii = np.log(np.square(latents).sum(axis=1) + floor)
     # The floor hides how the neighbours spread, so the centre must show it, or good parts' tail would look faulty.
-    sphere_share = max(settings.sphere_share, floor / 2)
+    sphere_share = settings.sphere_share + (1 - settings.sphere_share) * floor / 2
     graph = Graph(
         settings=replace(settings, sphere_share=sphere_share),
         sigma=float(np.sqrt(np.median(among.distances[:, 0]) ** 2 + floor)),
