@@ -1,6 +1,6 @@
 """Fit the parts of one view that need no gradient, and score every training row as if it had not been there."""
 
-from dataclasses import dataclass, replace, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
