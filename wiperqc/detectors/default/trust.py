@@ -14,7 +14,7 @@ from wiperqc.detectors.default import constants
 from wiperqc.detectors.default.fusion import fit_fusion
 from wiperqc.detectors.default.plans import ViewPlan
 from wiperqc.detectors.default.rise import RISE_SCALE, fit_rise
-from wiperqc.detectors.default.views import FittedView, barred_pairs
+from wiperqc.detectors.default.views import FittedView, barred_pairs, distance_floor
 from wiperqc.detectors.default.whitening import fit_whitening, squared_distances
 from wiperqc.detectors.sample import Sample, group_means, weighted_quantile
 from wiperqc.scoring.scorer import soft_maximum
@@ -109,7 +109,7 @@ def _from_labels(sample: Sample, seeds: np.ndarray, plan: ViewPlan) -> np.ndarra
         # A label draws the labels' mean toward itself.
         count = np.maximum(np.bincount(sample.groups, weights)[sample.groups], 2)
         to_mean = np.square(latents).sum(axis=1) * np.where(seeds, count / (count - 1), 1) ** 2
-        floor = max(1 - latents.shape[1] / constants.FEW_COLUMNS, 1e-9)
+        floor = distance_floor(latents.shape[1])
         scores = constants.DOUBTFUL * np.log(to_nearest + to_mean + floor) / np.log(constants.REACH)
     return scores - weighted_quantile(scores, weights, 0.5)
 

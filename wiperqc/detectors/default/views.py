@@ -60,8 +60,7 @@ def fit_view(
     latents = whitening.latents[members]
     squares = np.where(barred_pairs(sample, members)[members], np.inf, squared_distances(latents, latents))
     among = _nearest(squares, settings.k + 1)
-    # With few columns, rows meet by chance. The logarithms of such distances would pass for the spread of good rows.
-    floor = max(1 - latents.shape[1] / constants.FEW_COLUMNS, 1e-9)
+    floor = distance_floor(latents.shape[1])
     spacing = _finite_squares(among, floor)[:, :-1].mean(axis=1)
     radii = np.log(np.square(latents).sum(axis=1) + floor)
     # The floor hides how the neighbours spread, so the centre must show it, or good parts' tail would look faulty.
@@ -85,6 +84,14 @@ def with_weights(view: View, weights: list[np.ndarray], sample: Sample) -> View:
     members, encoder = view.graph.members, replace(view.encoder, weights=weights)
     latents = encoder(sample.rows[members], sample.groups[members]).astype(np.float32)
     return View(encoder, replace(view.graph, latents=latents), view.rise)
+
+
+def distance_floor(columns: int) -> float:
+    """What is added to a squared distance before its logarithm, in a view of so many columns.
+
+    With few columns, rows meet by chance. The logarithms of such distances would pass for the spread of good rows.
+    """
+    return max(1 - columns / constants.FEW_COLUMNS, 1e-9)
 
 
 def barred_pairs(sample: Sample, members: np.ndarray) -> np.ndarray:
