@@ -12,7 +12,7 @@ from tests.audio.copies import noise, write
 from tests.sounds import RATE, wiper
 from wiperqc.dataset.columns import measures_of
 from wiperqc.health.gain import fit_gain_norm
-from wiperqc.health.norms import SignalBounds
+from wiperqc.health.norms import SignalBounds, TopBand
 from wiperqc.health.screening import unhealthy_rows
 from wiperqc.simulator.faults import FAULT_KINDS
 
@@ -117,6 +117,22 @@ def test_the_more_good_parts_vary_the_less_their_level_says():
     levels, shapes = np.linspace(-43, -37, 30), rng.normal(size=(30, 24))
     assert fit_gain_norm(levels, 0.3 * shapes).problem(-30, 0.3 * shapes[0])
     assert fit_gain_norm(levels, 3 * shapes).problem(-30, 3 * shapes[0]) is None
+
+
+@pytest.mark.parametrize("error_db", [-7, 7])
+def test_a_small_change_of_level_is_blamed_on_the_gain_only_where_it_decides_the_verdict(error_db):
+    shapes = 0.3 * np.random.default_rng(0).normal(size=(30, 24))
+    norm = fit_gain_norm(np.linspace(-41, -39, 30), shapes)
+    assert norm.problem(-40 + error_db, shapes[0], lambda gain_db: "pass" if gain_db else "fail")
+    assert norm.problem(-40 + error_db, shapes[0], lambda gain_db: "fail" if gain_db else "pass")
+    assert norm.problem(-40 + error_db, shapes[0], lambda _: "fail") is None
+    assert norm.problem(-40 + error_db, shapes[0], lambda _: "pass") is None
+
+
+def test_the_more_good_parts_vary_the_less_a_weak_top_band_says():
+    top = TopBand(level_db=-60, relative_db=-20, spread_db=5)
+    assert top.problem(-50, -40, lossy=False, shape_db=1)
+    assert top.problem(-50, -40, lossy=False, shape_db=3) is None
 
 
 def test_training_leaves_out_bad_recordings_and_lists_them(tmp_path):

@@ -31,15 +31,15 @@ class GainNorm:
     ) -> str | None:
         """The cause and the fix, if a wrong gain explains this `level` in dB.
 
-        `verdict_at_gain` gives the part's verdict after a change of gain in dB. A part that is a little too loud, and
-        would fail at the usual level too, is a bad part and not a bad recording.
+        `verdict_at_gain` gives the part's verdict after a change of gain in dB. A small error of gain is no reason to
+        record again where the verdict is the same with and without it.
         """
         if self.lowest_db <= level <= self.highest_db:
             return None
         error = float(level - self.median_db)
         if shape_distances(profile, self.profiles).min() > self.shape_db + _SHAPE_PER_GAIN * abs(error):
             return None
-        if verdict_at_gain and 0 < error < _IMPLAUSIBLE_GAIN_DB and verdict_at_gain(-error) == "fail":
+        if verdict_at_gain and abs(error) < _IMPLAUSIBLE_GAIN_DB and verdict_at_gain(-error) == verdict_at_gain(0):
             return None
         return (
             f"its level is {abs(error):.0f} dB {'above' if error > 0 else 'below'} the training recordings but its "

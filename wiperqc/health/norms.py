@@ -82,15 +82,16 @@ class TopBand:
         levels = relative + measures["level_db"][rows]
         return TopBand(float(levels.min()), float(relative.min()), float(np.ptp(levels)))
 
-    def problem(self, relative_db: float, whole_db: float, lossy: bool) -> str | None:
+    def problem(self, relative_db: float, whole_db: float, lossy: bool, shape_db: float = 1.0) -> str | None:
         """The cause and the fix, if a recording lacks the top band.
 
-        A low gain lowers only the band's level, and a loud fault only its share. A missing band lowers both.
+        A low gain lowers only the band's level, and a loud fault only its share. A missing band lowers both. The
+        more that good recordings differ in shape, by `shape_db` (see `GainNorm`), the less one band says.
         """
         lacking = min(self.relative_db - relative_db, self.level_db - relative_db - whole_db)
         if lossy and lacking > _MISSING_BAND_DB:
             return _LOSSY.format("removed high frequencies that the model judges")
-        if lacking > max(_CONVERTED_BAND_DB, self.spread_db):
+        if lacking > shape_db * max(_CONVERTED_BAND_DB, self.spread_db):
             return (
                 "it lacks high frequencies that the model judges, as if converted from a lossy format or a lower "
                 "rate; use the original, or record again as WAV"
@@ -127,12 +128,13 @@ class RecordingNorms:
 
     def problem(self, vitals: Vitals) -> str | None:
         """What can be told against a recording without a score."""
+        is_odd_codec = vitals.lossy and not self.lossy
         return (
             self._near_silence(vitals.level_db)
             or self.signal.problem(vitals.dropout_s, vitals.clipped_share)
             or _too_short(vitals.duration_s, self.cycle_s, "one whole cycle")
             or _too_short(vitals.duration_s, self.shortest_s, "a quarter of the training recordings' length")
-            or self.top_band.problem(vitals.top_band_db, vitals.level_db, vitals.lossy and not self.lossy)
+            or self.top_band.problem(vitals.top_band_db, vitals.level_db, is_odd_codec, self.gain.shape_db)
         )
 
     def gain_problem(self, vitals: Vitals, verdict_at_gain: Callable[[float], str] | None) -> str | None:

@@ -37,13 +37,11 @@ def _problems(group: Measures, labels: np.ndarray, signal: SignalBounds) -> Iter
     # Lossless files show how high the sound really reaches, unless nearly all are lossy.
     lossless = bulk & (group["lossy"] == 0)
     full_band = lossless if lossless.sum() > USUAL_SHARE * bulk.sum() else bulk
-    norms = fit_norms(
-        group,
-        signal,
-        by_length=_without_the_lowest(group["duration_s"], bulk),
-        by_level=ordinary,
-        by_band=_without_the_lowest(group["top_band_db"], full_band),
-    )
+    by_length = _without_the_lowest(group["duration_s"], bulk)
+    by_band = _without_the_lowest(group["top_band_db"], full_band)
+    # A recording that is cut short or dull would pass for variety among good parts, and so excuse itself.
+    whole = ordinary & by_length & by_band
+    norms = fit_norms(group, signal, by_length=by_length, by_level=whole if whole.any() else ordinary, by_band=by_band)
     for position, label in enumerate(labels):
         vitals = Vitals(*(group[name][position] for name in _VITALS))
         known_verdict = (lambda _: "fail") if label == FAULTY else None
