@@ -33,7 +33,7 @@ class Parts:
     faulty: np.ndarray
 
     @classmethod
-    def simulate(cls, rng: np.random.Generator, good: int, faulty: int, excess_db: float | None = None) -> "Parts":
+    def simulate(cls, rng: np.random.Generator, good: int, faulty: int, excess_db: float | None = None) -> Parts:
         def part(fault: str | None) -> np.ndarray:
             seed = int(rng.integers(2**48))
             recording = simulate_recording(seed, fault=fault, seconds=SECONDS, rate=RATE, excess_db=excess_db)

@@ -20,7 +20,7 @@ from datetime import datetime, timedelta
 from statistics import median
 
 import click
-import httpx
+import httpx2
 import numpy as np
 import psutil
 from librosa_peer import RATE, librosa_features
@@ -51,18 +51,18 @@ def recording(seed: int, fault: str | None = None) -> np.ndarray:
 
 
 @contextmanager
-def serving(store: Store) -> Iterator[tuple[httpx.Client, psutil.Process]]:
+def serving(store: Store) -> Iterator[tuple[httpx2.Client, psutil.Process]]:
     command = [sys.executable, "-m", "wiperqc", "serve", "--port", "0", "--store", store.folder]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=store.folder) as process:
         try:
             (address,) = re.findall(r"http://\S+", process.stderr.readline())
-            with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+            with httpx2.Client(base_url=address, timeout=60, trust_env=False) as client:
                 yield client, psutil.Process(process.pid)
         finally:
             process.terminate()
 
 
-def upload(client: httpx.Client, audio: bytes) -> None:
+def upload(client: httpx2.Client, audio: bytes) -> None:
     client.post("/inspect", files={"file": ("part.wav", audio)}).raise_for_status()
 
 

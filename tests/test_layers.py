@@ -26,7 +26,7 @@ LAYERS = [
 
 
 def imports_of(path):
-    """The package's own modules that the file imports, even inside a function, but not for type checking alone."""
+    """The package's own modules that the file imports, even lazily, but not for type checking alone."""
     tree = ast.parse(path.read_text(encoding="utf-8"))
     tree.body = [node for node in tree.body if not isinstance(node, ast.If)]
     return {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from wiperqc.acoustics.calibrator import pascals_per_unit
 from wiperqc.detectors import DEFAULT_METHOD
@@ -17,11 +18,13 @@ from wiperqc.inspection.result import Inspection
 from wiperqc.model.contents import LevelLimits, Model
 from wiperqc.model.file import load_model, save_model
 from wiperqc.parallel import Workers
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from wiperqc.dataset.extraction import Extraction
+lazy from wiperqc.dataset.extraction import Extraction, extract_arrays, extract_folder
+lazy from wiperqc.dataset.sources import load_source
+lazy from wiperqc.inspection.table import inspect_table
+lazy from wiperqc.report.destination import check_destination, write_page
+lazy from wiperqc.report.inspections import Report
+lazy from wiperqc.report.training import model_page
+lazy from wiperqc.training.pipeline import TrainingOptions, train_model
 
 Location = str | PathLike[str]
 
@@ -37,7 +40,7 @@ def extract(
     sensitivity: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> "Extraction":
+) -> Extraction:
     """Turn recordings into a feature table, as `wiperqc extract` does.
 
     Parameters
@@ -75,7 +78,6 @@ def extract(
     >>> len(extraction.table), extraction.table.file[0], extraction.invalid
     (12, 'normal/good_001.wav', {})
     """
-    from wiperqc.dataset.extraction import extract_arrays, extract_folder
 
     settings: dict[str, Any] = {
         "rate": rate,
@@ -122,7 +124,7 @@ def calibrate(recording: Location, *, level_db: float = 94.0, channel: int = 1) 
 
 
 def train(
-    source: "Location | Extraction | pd.DataFrame" = "features.parquet",
+    source: Location | Extraction | pd.DataFrame = "features.parquet",
     *,
     method: str = DEFAULT_METHOD,
     false_alarm_rate: float = 0.05,
@@ -165,8 +167,6 @@ def train(
     >>> model.summary.counts
     {'normal': 12, 'faulty': 0, 'unlabeled': 0}
     """
-    from wiperqc.dataset.sources import load_source
-    from wiperqc.training.pipeline import TrainingOptions, train_model
 
     limits = LevelLimits(max_laeq_db, max_lafmax_db)
     options = TrainingOptions(method, false_alarm_rate, seed, hyperparameters or {}, limits)
@@ -273,7 +273,7 @@ def inspect(
 
 
 def inspect_all(
-    source: "Location | Sequence[Location] | pd.DataFrame",
+    source: Location | Sequence[Location] | pd.DataFrame,
     model: Model | Location = "model.wiperqc",
     *,
     group: str | None = None,
@@ -313,8 +313,6 @@ def inspect_all(
     """
     model = model if isinstance(model, Model) else load(model)
     if not isinstance(source, str | PathLike | Sequence):
-        from wiperqc.inspection.table import inspect_table
-
         return list(inspect_table(model, source, "table", group))
     paths = _paths(source)
     planned, _ = plan_jobs(model, paths, Conditions(group), Path(labels) if labels else None)
@@ -322,7 +320,7 @@ def inspect_all(
 
 
 def write_report(
-    source: "Location | Sequence[Location] | pd.DataFrame",
+    source: Location | Sequence[Location] | pd.DataFrame,
     model: Model | Location = "model.wiperqc",
     output: Location = "report.html",
     *,
@@ -377,7 +375,6 @@ def write_report(
     >>> len(results)
     1
     """
-    from wiperqc.report.inspections import Report
 
     report = Report(Path(output), Path(audio_folder) if audio_folder else None)
     model = model if isinstance(model, Model) else load(model)
@@ -405,8 +402,6 @@ def write_model_report(model: Model | Location = "model.wiperqc", output: Locati
     >>> currents = pd.DataFrame({"current": np.random.default_rng(0).normal(3, 0.1, 60), "label": "normal"})
     >>> wiperqc.write_model_report(wiperqc.train(currents), "currents.html")
     """
-    from wiperqc.report.destination import check_destination, write_page
-    from wiperqc.report.training import model_page
 
     check_destination(Path(output))
     write_page(Path(output), model_page(model if isinstance(model, Model) else load(model)))

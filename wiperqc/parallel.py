@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from functools import partial
 from threading import Thread
 from time import perf_counter, sleep
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from joblib.externals.loky import ProcessPoolExecutor
 
 from wiperqc.errors import WiperQCError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _Pool = tuple[Callable[..., Any], int]  # What submits a chunk and gives its future, and how many run at once.
 
 _CLUSTER_WAIT_S = 10
@@ -34,9 +34,9 @@ class Workers:
     jobs: int | None = None
     scheduler: str | None = None
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def map[Item, Result](self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """Yield the results in order. Only a few are under way at a time, so memory does not grow with the items."""
-        jobs, done, seconds_each = self.jobs or _cores(), 0, _CHUNK_S / 8
+        jobs, done, seconds_each = self.jobs or os.process_cpu_count() or 1, 0, _CHUNK_S / 8
         if not self.scheduler:
             # Starting processes takes longer than a small job, so time the job first.
             spent = 0.0
@@ -65,16 +65,10 @@ class Workers:
                     future.cancel()
 
 
-def _cores() -> int:
-    """Those that this process may use, which in a container can be few of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def _processes(jobs: int, function: Callable[[Any], Any]) -> Iterator[_Pool]:
     # This is joblib's own pool, used directly. `joblib.Parallel` does not wait for its reader: it ran 1,000 tasks
     # ahead of a paused one, and a report's page is 3 MB. Fed eight chunks at a time instead, it took 12% longer.
-    from joblib.externals.loky import ProcessPoolExecutor
 
     executor = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(function,), env=ONE_THREAD)
     try:
@@ -143,5 +137,5 @@ def _apply_in_worker(items: Sequence[Any]) -> list[Any]:
     return _apply(_worker_function, items)
 
 
-def _apply(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def _apply[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     return [function(item) for item in items]

@@ -7,7 +7,7 @@ import sys
 from contextlib import contextmanager
 from functools import cache
 
-import httpx
+import httpx2
 import soundfile
 
 from tests.sounds import RATE, wiper
@@ -54,7 +54,7 @@ def serving(store, *options):
         try:
             lines = iter(process.stderr.readline, "")
             address = next(found[0] for line in lines if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
-            with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+            with httpx2.Client(base_url=address, timeout=60, trust_env=False) as client:
                 client.process = process
                 client.get("/health").raise_for_status()
                 yield client

@@ -63,7 +63,7 @@ def native_rate(path: Path) -> int | None:
     try:
         with open_audio(path) as file:
             return int(file.samplerate)
-    except (OSError, InvalidRecording):
+    except OSError, InvalidRecording:
         return None
 
 

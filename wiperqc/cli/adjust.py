@@ -4,6 +4,9 @@ import click
 
 from wiperqc.cli import options
 from wiperqc.cli.output import note, say
+lazy from wiperqc.model.contents import LevelLimits
+lazy from wiperqc.model.file import load_model, save_model
+lazy from wiperqc.training.findings import findings
 
 
 @click.command()
@@ -18,9 +21,6 @@ def adjust(
 
     With no option, it says what the model learned from and what to expect of it.
     """
-    from wiperqc.model.contents import LevelLimits
-    from wiperqc.model.file import load_model, save_model
-    from wiperqc.training.findings import findings
 
     model = original = load_model(model_path)
     if false_alarm_rate is not None:

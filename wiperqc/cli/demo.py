@@ -7,12 +7,12 @@ from wiperqc.cli.inspect import inspect
 from wiperqc.cli.output import say
 from wiperqc.cli.simulate import unused_folder
 from wiperqc.cli.train import train
+lazy from wiperqc.simulator import write_simulated_set
 
 
 @click.command()
 def demo() -> None:
     """Run extract, train and inspect on simulated recordings, in a new folder."""
-    from wiperqc.simulator import write_simulated_set
 
     folder = unused_folder("wiperqc-demo")
     say(f"Simulating wiper recordings in {folder}. All data here is simulated: no real part was recorded.")

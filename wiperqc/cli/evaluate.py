@@ -8,6 +8,12 @@ from wiperqc.cli import options
 from wiperqc.cli.extract import refuse_extraction_options, run_extraction
 from wiperqc.cli.output import note, progress, say
 from wiperqc.detectors import METHODS
+lazy from wiperqc import evaluation
+lazy from wiperqc.dataset.sources import load_source
+lazy from wiperqc.detectors import DEFAULT_METHOD
+lazy from wiperqc.evaluation.results import PAGE, SEEDS, SUMMARY, check_replaceable, write_results
+lazy from wiperqc.evaluation.tables import cautions, description, titled_tables
+lazy from wiperqc.parallel import Workers
 
 _SHARES = ("label_rate", "contamination", "test_share")
 
@@ -68,13 +74,6 @@ def evaluate(
     given = click.get_current_context().get_parameter_source
     if unsupervised and any(given(name) is click.core.ParameterSource.COMMANDLINE for name in shares):
         raise click.UsageError("--unsupervised divides nothing; leave out --label-rate, --contamination, --test-share")
-
-    from wiperqc import evaluation
-    from wiperqc.dataset.sources import load_source
-    from wiperqc.detectors import DEFAULT_METHOD
-    from wiperqc.evaluation.results import PAGE, SEEDS, SUMMARY, check_replaceable, write_results
-    from wiperqc.evaluation.tables import cautions, description, titled_tables
-    from wiperqc.parallel import Workers
 
     plan = evaluation.Plan(
         methods=list(dict.fromkeys([DEFAULT_METHOD, *(methods or METHODS)])),

@@ -1,16 +1,18 @@
 from collections import Counter
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from wiperqc.cli import options
 from wiperqc.cli.output import EXIT_STATUS, note, progress, say
 from wiperqc.errors import WiperQCError
-
-if TYPE_CHECKING:
-    from wiperqc.dataset.extraction import Extraction
+lazy from wiperqc.acoustics.calibrator import pascals_per_unit
+lazy from wiperqc.dataset.columns import measures_of
+lazy from wiperqc.dataset.extraction import Extraction, extract_folder
+lazy from wiperqc.health.screening import unhealthy_rows
+lazy from wiperqc.parallel import Workers
 
 
 @click.command()
@@ -22,8 +24,6 @@ def extract(source: Path, output: Path, **extraction: Any) -> None:
 
     Run again, it extracts only new and changed files. Exits with 4 if some audio was unusable.
     """
-    from wiperqc.dataset.columns import measures_of
-    from wiperqc.health.screening import unhealthy_rows
 
     result = run_extraction(source, output=output, **extraction)
     table = result.table
@@ -59,11 +59,8 @@ def run_extraction(
     sensitivity: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> "Extraction":
+) -> Extraction:
     """Extract with the values of `options.extraction`, showing progress."""
-    from wiperqc.acoustics.calibrator import pascals_per_unit
-    from wiperqc.dataset.extraction import extract_folder
-    from wiperqc.parallel import Workers
 
     result = extract_folder(
         source,

@@ -3,15 +3,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from wiperqc.cli import options
 from wiperqc.cli.output import EXIT_STATUS, note, plain, say
-
-if TYPE_CHECKING:
-    from wiperqc.inspection.result import Inspection
+lazy from wiperqc.acoustics.calibrator import pascals_per_unit
+lazy from wiperqc.explain.reasons import band_words, driver_words, time_words, view_words
+lazy from wiperqc.explain.reversal_levels import END_NAMES
+lazy from wiperqc.inspection.batch import inspection_of, plan_jobs, run_jobs
+lazy from wiperqc.inspection.conditions import Conditions
+lazy from wiperqc.inspection.result import Inspection
+lazy from wiperqc.inspection.table import inspect_table_file
+lazy from wiperqc.model.file import load_model
+lazy from wiperqc.parallel import Workers
+lazy from wiperqc.report.inspections import Report
 
 _COLORS = {"pass": "blue", "review": "yellow", "invalid": "magenta", "fail": "red"}
 _NEIGHBORS_SHOWN = 5
@@ -60,11 +67,6 @@ def inspect(
 
     Exit status: 0 all pass, 3 review, 4 invalid recording, 5 fail; the highest wins.
     """
-    from wiperqc.acoustics.calibrator import pascals_per_unit
-    from wiperqc.inspection.batch import inspection_of, plan_jobs, run_jobs
-    from wiperqc.inspection.conditions import Conditions
-    from wiperqc.model.file import load_model
-    from wiperqc.parallel import Workers
 
     if words := [name for name, value in values.items() if not isinstance(value, int | float)]:
         raise click.BadParameter(f"{words[0]} must be a number such as 3.5", param_hint="--value")
@@ -72,14 +74,10 @@ def inspect(
         raise click.UsageError("--audio-folder only serves a report; add --report FILE.html")
     report = None
     if report_path:
-        from wiperqc.report.inspections import Report
-
         report = Report(report_path, audio_folder)
     model = load_model(model_path)
     results: Iterable[Inspection]
     if model.acoustics is None:
-        from wiperqc.inspection.table import inspect_table_file
-
         results = chain.from_iterable(inspect_table_file(model, path, group) for path in paths)
         results = report.of_rows(model, results) if report else results
     else:
@@ -98,7 +96,7 @@ def inspect(
     raise SystemExit(status)
 
 
-def show_all(results: Iterable["Inspection"], as_json: bool) -> int:
+def show_all(results: Iterable[Inspection], as_json: bool) -> int:
     """Print the results as they come, and give the exit status."""
     verdicts: Counter[str] = Counter()
     for result in results:
@@ -112,7 +110,7 @@ def show_all(results: Iterable["Inspection"], as_json: bool) -> int:
     return max(EXIT_STATUS[verdict] for verdict in verdicts)
 
 
-def _show(result: "Inspection") -> None:
+def _show(result: Inspection) -> None:
     click.echo(f"{click.style(result.verdict.upper(), _COLORS[result.verdict], bold=True)}  {plain(result.file)}")
     if result.reason:
         say(f"  {result.reason}")
@@ -138,9 +136,7 @@ def _show(result: "Inspection") -> None:
     click.echo()
 
 
-def _explanation(result: "Inspection") -> Iterator[str]:
-    from wiperqc.explain.reasons import band_words, driver_words, time_words, view_words
-    from wiperqc.explain.reversal_levels import END_NAMES
+def _explanation(result: Inspection) -> Iterator[str]:
 
     ends = [
         f"{END_NAMES[good.end]} {max(levels):.1f} (good parts up to {good.high_db:.1f})"

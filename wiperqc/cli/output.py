@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import click
+lazy from rich.console import Console
+lazy from rich.progress import track
 
 EXIT_STATUS = {"pass": 0, "review": 3, "invalid": 4, "fail": 5}
 
@@ -30,7 +32,5 @@ def progress(title: str, results: Iterable[Any], total: int) -> Iterable[Any]:
     """Pass on `total` results, with a bar named `title` if standard error is a terminal."""
     if not sys.stderr.isatty():
         return results
-    from rich.console import Console
-    from rich.progress import track
 
     return track(results, title, total=total, console=Console(stderr=True), transient=True)

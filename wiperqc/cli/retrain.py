@@ -4,6 +4,10 @@ import click
 
 from wiperqc.cli.output import say
 from wiperqc.cli.serve import store_option, training_option
+lazy from wiperqc.station.learning import retraining
+lazy from wiperqc.station.store import models
+lazy from wiperqc.station.store.database import Store
+lazy from wiperqc.training.findings import findings
 
 
 @click.command()
@@ -17,9 +21,6 @@ def retrain(folder: Path, training: Path | None, accept: bool, discard: bool, ro
 
     The station may be running. Nothing changes on the line until the candidate is accepted.
     """
-    from wiperqc.station.store import models
-    from wiperqc.station.store.database import Store
-    from wiperqc.training.findings import findings
 
     if accept + discard + roll_back + bool(training) > 1:
         raise click.UsageError("give only one of --training, --accept, --discard and --roll-back")
@@ -29,8 +30,6 @@ def retrain(folder: Path, training: Path | None, accept: bool, discard: bool, ro
         if discard:
             models.discard(store)
             return say("The candidate is discarded.")
-
-        from wiperqc.station.learning import retraining
 
         candidate = retraining.retrain(store, training)
         review = candidate.review

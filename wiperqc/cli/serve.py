@@ -4,20 +4,29 @@ import re
 import signal
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
+lazy from threadpoolctl import threadpool_limits
 
 from wiperqc.cli import options
 from wiperqc.cli.output import note, plain
 from wiperqc.errors import WiperQCError
 from wiperqc.station import defaults
-
-if TYPE_CHECKING:
-    from wiperqc.inspection.conditions import Conditions
-    from wiperqc.model.contents import Model
-    from wiperqc.station.store.database import Store
+lazy from wiperqc.acoustics.calibrator import pascals_per_unit
+lazy from wiperqc.inspection.conditions import Conditions
+lazy from wiperqc.model.contents import Model
+lazy from wiperqc.model.file import load_model
+lazy from wiperqc.station.learning.background import Background
+lazy from wiperqc.station.line.conditions import check_usual_conditions, stated_conditions
+lazy from wiperqc.station.line.intake import Station, log
+lazy from wiperqc.station.line.watcher import Watcher
+lazy from wiperqc.station.store.database import Store
+lazy from wiperqc.station.store.models import give_model, live_model
+lazy from wiperqc.station.web.guard import Rules
+lazy from wiperqc.station.web.server import address_of, listen, make_server, side_work
+lazy from wiperqc.station.web.service import Service
 
 store_option = click.option(
     "--store", "folder", type=options.PATH, default=defaults.STORE, help="The station's folder of results and models."
@@ -94,15 +103,6 @@ def serve(
     **conditions: Any,
 ) -> None:
     """Run a test station: judge arriving recordings, queue doubtful ones for an expert, and retrain."""
-    from threadpoolctl import threadpool_limits
-
-    from wiperqc.station.learning.background import Background
-    from wiperqc.station.line.intake import Station, log
-    from wiperqc.station.line.watcher import Watcher
-    from wiperqc.station.store.database import Store
-    from wiperqc.station.web.guard import Rules
-    from wiperqc.station.web.server import address_of, listen, make_server, side_work
-    from wiperqc.station.web.service import Service
 
     rules = Rules(host, os.environ.get("WIPERQC_TOKEN", "").strip() or None, names, max_upload_mb)
     if training and not training.exists():
@@ -129,16 +129,14 @@ def serve(
             server.run([listener])
 
 
-def _given_model(path: Path, folder: Path) -> "Model | None":
+def _given_model(path: Path, folder: Path) -> Model | None:
     """A store that has been used needs none."""
-    from wiperqc.model.file import load_model
 
     is_default = click.get_current_context().get_parameter_source("model_path") is ParameterSource.DEFAULT
     return None if is_default and not path.exists() and (folder / "models").is_dir() else load_model(path)
 
 
-def _live_model(store: "Store", given: "Model | None", path: Path) -> "Model":
-    from wiperqc.station.store.models import give_model, live_model
+def _live_model(store: Store, given: Model | None, path: Path) -> Model:
 
     if given:
         give_model(store, given, path)
@@ -149,17 +147,14 @@ def _live_model(store: "Store", given: "Model | None", path: Path) -> "Model":
 
 
 def _conditions(
-    model: "Model",
+    model: Model,
     group: str | None,
     values: tuple[str, ...],
     channel: int | None,
     calibrator: Path | None,
     calibrator_db: float,
     sensitivity: float | None,
-) -> "Conditions":
-    from wiperqc.acoustics.calibrator import pascals_per_unit
-    from wiperqc.inspection.conditions import Conditions
-    from wiperqc.station.line.conditions import check_usual_conditions, stated_conditions
+) -> Conditions:
 
     assert model.acoustics
     pascals = pascals_per_unit(calibrator, calibrator_db, sensitivity, channel or model.acoustics.settings.channel)

@@ -6,6 +6,7 @@ import click
 
 from wiperqc.cli import options
 from wiperqc.cli.output import say
+lazy from wiperqc.simulator import FAULT_KINDS, Variant, write_simulated_set
 
 _COUNT = click.IntRange(0, 1_000_000)
 
@@ -26,7 +27,6 @@ _COUNT = click.IntRange(0, 1_000_000)
 @options.seed
 def simulate(output: Path | None, faults: tuple[str, ...], cycles_per_minute: float, wet: bool, **sizes: Any) -> None:
     """Write simulated wiper recordings, good and faulty, with the truth beside them."""
-    from wiperqc.simulator import FAULT_KINDS, Variant, write_simulated_set
 
     folder = output or unused_folder("wiperqc-simulated")
     truths = write_simulated_set(folder, faults=faults or FAULT_KINDS, variant=Variant(cycles_per_minute, wet), **sizes)

@@ -7,6 +7,13 @@ import click
 from wiperqc.cli import options
 from wiperqc.cli.extract import refuse_extraction_options, run_extraction
 from wiperqc.cli.output import note, say
+lazy from wiperqc.dataset.sources import load_source
+lazy from wiperqc.model.contents import LevelLimits
+lazy from wiperqc.model.file import check_replaceable, save_model
+lazy from wiperqc.report.destination import check_destination, write_page
+lazy from wiperqc.report.training import model_page
+lazy from wiperqc.training.findings import findings
+lazy from wiperqc.training.pipeline import TrainingOptions, train_model
 
 
 @click.command()
@@ -34,11 +41,6 @@ def train(
     **extraction: Any,
 ) -> None:
     """Fit a detector to a feature table, a folder of recordings or any numeric table."""
-    from wiperqc.dataset.sources import load_source
-    from wiperqc.model.contents import LevelLimits
-    from wiperqc.model.file import check_replaceable, save_model
-    from wiperqc.report.destination import check_destination, write_page
-    from wiperqc.training.findings import findings
 
     check_replaceable(output)
     if report:
@@ -48,8 +50,6 @@ def train(
     refuse_extraction_options(source)
     data, left_out = load_source(source, with_columns, partial(run_extraction, **extraction))
 
-    from wiperqc.training.pipeline import TrainingOptions, train_model
-
     chosen = TrainingOptions(method, false_alarm_rate, seed, hyperparameters, LevelLimits(max_laeq, max_lafmax))
     model = train_model(data, chosen, left_out=left_out)
     if kept := save_model(model, output):
@@ -58,7 +58,5 @@ def train(
         say(sentence)
     say(f"Wrote {output}.")
     if report:
-        from wiperqc.report.training import model_page
-
         write_page(report, model_page(model))
         say(f"Wrote {report}.")

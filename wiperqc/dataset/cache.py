@@ -73,7 +73,7 @@ def _table_rows(path: Path) -> Iterator[tuple[str, Row]]:
         check_not_newer(part, path)
         if {"ref_stamp", "ref_sha256", *NUMBER_COLUMNS} <= set(part):
             numbers = number_matrix(part, NUMBER_COLUMNS, str(path), np.float32)
-            yield from zip(part.ref_stamp, map(Row, part.ref_sha256, numbers), strict=True)
+            yield from zip(part.ref_stamp, map(Row, part.ref_sha256, numbers, strict=True), strict=True)
 
 
 def _feature_table_parts(path: Path) -> Iterator[pd.DataFrame]:

@@ -80,7 +80,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, which: np.ndarray) -> "Dataset":
+    def __getitem__(self, which: np.ndarray) -> Dataset:
         parts: dict[str, Any] = {name: each[which] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
         return replace(self, **parts, measures={name: values[which] for name, values in self.measures.items()})
 

@@ -4,12 +4,10 @@ Each class is imported when it is first asked for, so that naming the methods co
 """
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from wiperqc.errors import WiperQCError
-
-if TYPE_CHECKING:
-    from wiperqc.detectors.base import Detector
+lazy from wiperqc.detectors.base import Detector
 
 DEFAULT_METHOD = "gar-dsvdd"
 PAPER_METHOD = "gar-dsvdd-paper"
@@ -32,7 +30,7 @@ METHODS = {
 _CLASSES = {location.partition(":")[2]: location for location in METHODS.values()}
 
 
-def make_detector(name: str, /, seed: int = 0, **hyperparameters: Any) -> "Detector":
+def make_detector(name: str, /, seed: int = 0, **hyperparameters: Any) -> Detector:
     """Make an unfitted detector, and check its hyperparameters.
 
     Parameters

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +15,9 @@ from wiperqc.detectors.sample import Sample
 from wiperqc.errors import WiperQCError
 from wiperqc.labels import FAULTY, LABELS, NORMAL, UNLABELED
 
-T = TypeVar("T")
-
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-def estimator(cls: type[T]) -> type[T]:
+def estimator[T](cls: type[T]) -> type[T]:
     """Make a class's fields its hyperparameters, with the constructor that scikit-learn asks for: it only stores."""
     return dataclass(cls, kw_only=True, repr=False, eq=False)
 

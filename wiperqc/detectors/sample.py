@@ -52,7 +52,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: np.ndarray) -> "Sample":
+    def __getitem__(self, which: np.ndarray) -> Sample:
         rows, labels, groups, units = (each[which] for each in (self.rows, self.labels, self.groups, self.units))
         halves = None if self.halves is None else self.halves[which]
         return replace(self, rows=rows, labels=labels, groups=groups, units=units, halves=halves)

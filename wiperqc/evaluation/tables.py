@@ -18,7 +18,7 @@ _MAIN_METRICS = 5
 
 def metric_table(summary: pd.DataFrame, names: Sequence[str] = tuple(METRICS)) -> pd.DataFrame:
     """Each mean with its standard deviation over the seeds."""
-    columns = {METRICS[name]: map(with_spread, summary[name], summary[f"{name}_sd"]) for name in names}
+    columns = {METRICS[name]: map(with_spread, summary[name], summary[f"{name}_sd"], strict=True) for name in names}
     return _named(pd.DataFrame(columns), summary)
 
 
@@ -123,7 +123,7 @@ def _short_of_faults(evaluation: Evaluation) -> list[str]:
 
 
 def _named(table: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
-    return table.set_axis(pd.Index(map(row_name, summary.method, summary.value), name="Method"))
+    return table.set_axis(pd.Index(map(row_name, summary.method, summary.value, strict=True), name="Method"))
 
 
 def _tally(names: Sequence[str]) -> str:

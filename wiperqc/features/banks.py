@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+lazy import librosa
 
 from wiperqc.acoustics.levels import FRAME_SIZE
 from wiperqc.acoustics.spectra import Bank
@@ -27,7 +28,6 @@ class FilterBanks:
 @cache
 def filter_banks(rate: int) -> FilterBanks:
     """Build the banks for an analysis rate in Hz. This imports librosa, which takes about a second."""
-    import librosa
 
     mel = librosa.filters.mel(sr=rate, n_fft=FRAME_SIZE, n_mels=MEL_BANDS)
     # A tuning estimated from each recording would jump when a few milliseconds are trimmed.

@@ -37,7 +37,7 @@ class Vitals:
     profile: np.ndarray
 
     @staticmethod
-    def of(recording: Recording, description: Description) -> "Vitals":
+    def of(recording: Recording, description: Description) -> Vitals:
         """Measure a new recording."""
         signal = recording.duration_s, recording.dropout_s, recording.clipped_share, recording.lossy
         return Vitals(*signal, level_db(description), top_band_db(description), level_profile(description.bands.power))
@@ -51,7 +51,7 @@ class SignalBounds:
     clipped_share: float
 
     @staticmethod
-    def usual_in(measures: Measures) -> "SignalBounds":
+    def usual_in(measures: Measures) -> SignalBounds:
         """Bounds well above what many of these recordings have."""
         return SignalBounds(
             max(_SHORTEST_DROPOUT_S, 3 * float(np.quantile(measures["dropout_s"], 1 - USUAL_SHARE))),
@@ -76,7 +76,7 @@ class TopBand:
     spread_db: float
 
     @staticmethod
-    def weakest_in(measures: Measures, rows: np.ndarray) -> "TopBand":
+    def weakest_in(measures: Measures, rows: np.ndarray) -> TopBand:
         """That of the recordings which `rows` selects."""
         relative = measures["top_band_db"][rows]
         levels = relative + measures["level_db"][rows]

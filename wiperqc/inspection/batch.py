@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from wiperqc.dataset.folders import list_recordings
 from wiperqc.errors import WiperQCError
@@ -15,8 +14,9 @@ from wiperqc.inspection.recording import DetailedInspection, inspect_file
 from wiperqc.inspection.result import Inspection
 from wiperqc.model.contents import Model
 from wiperqc.parallel import Workers
-
-Result = TypeVar("Result")
+lazy from wiperqc.dataset.label_sheet import find_sheet, match_sheet
+lazy from wiperqc.dataset.numerals import numbers
+lazy from wiperqc.labels import SHEET_PREFIX
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,6 @@ def plan_jobs(
         listing = list_recordings(source)
         found = [Job(listing.folder / name, conditions) for name in listing.names]
         if not sheet and source.is_dir() and not _suits(model, conditions):
-            from wiperqc.dataset.label_sheet import find_sheet
-
             found = _with_sheet(model, found, own) if (own := find_sheet(source)) else found
         jobs += found
         skipped += listing.skipped
@@ -54,7 +52,7 @@ def plan_jobs(
     return jobs, skipped
 
 
-def run_jobs(
+def run_jobs[Result](
     model: Model, jobs: Sequence[Job], workers: Workers, keep: Callable[[Model, DetailedInspection], Result]
 ) -> Iterator[Result]:
     """What `keep` makes of each detailed, in order. It runs in the worker, so the audio need not travel."""
@@ -66,7 +64,7 @@ def inspection_of(_: Model, detailed: DetailedInspection) -> Inspection:
     return detailed.inspection
 
 
-def _run(model: Model, keep: Callable[[Model, DetailedInspection], Result], cwd: Path, job: Job) -> Result:
+def _run[Result](model: Model, keep: Callable[[Model, DetailedInspection], Result], cwd: Path, job: Job) -> Result:
     return keep(model, inspect_file(model, cwd / job.path, job.conditions, printable(str(job.path))))
 
 
@@ -80,9 +78,6 @@ def _suits(model: Model, conditions: Conditions) -> bool:
 
 def _with_sheet(model: Model, jobs: list[Job], sheet: Path) -> list[Job]:
     """The jobs with the groups and values that the sheet gives them."""
-    from wiperqc.dataset.label_sheet import match_sheet
-    from wiperqc.dataset.numerals import numbers
-    from wiperqc.labels import SHEET_PREFIX
 
     names = [_name_in(sheet.parent, job.path) for job in jobs]
     distinct = list(dict.fromkeys(names))

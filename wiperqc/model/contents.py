@@ -167,13 +167,13 @@ class Model:
         """The probability of a fault at this score, if faults are as common as in training. None without any."""
         return None if self.platt is None else float(0.5 + 0.5 * np.tanh(np.polyval(self.platt, score) / 2))
 
-    def with_false_alarm_rate(self, rate: float) -> "Model":
+    def with_false_alarm_rate(self, rate: float) -> Model:
         """The same detector, with thresholds that flag the share `rate` of good parts (above 0, up to 0.5)."""
         threshold, fail_threshold = thresholds(self.calibration, rate)
         summary = replace(self.summary, own_threshold_rate=None)
         return replace(self, false_alarm_rate=rate, threshold=threshold, fail_threshold=fail_threshold, summary=summary)
 
-    def with_limits(self, limits: LevelLimits) -> "Model":
+    def with_limits(self, limits: LevelLimits) -> Model:
         """The same model, with these level limits in place of its own."""
         if self.acoustics is None:
             raise WiperQCError("level limits need a model of recordings, and this one was trained on a table")

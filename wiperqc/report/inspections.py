@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -104,12 +105,13 @@ def _overview_page(model: Model, rows: list[tuple[Inspection, str]], folder: str
     rows = sorted(rows, key=lambda row: (WORST_FIRST.index(row[0].verdict), -(row[0].score or 0)))
     scores = np.array([result.score for result, _ in rows if result.score is not None])
     counts = Counter(result.verdict for result, _ in rows)
-    common = os.path.commonprefix([result.file for result, _ in rows])  # noqa: RUF071  Cut at a separator below.
+    folders = zip(*(result.file.split(os.sep)[:-1] for result, _ in rows), strict=False)  # noqa: PTH206  As written.
+    common = takewhile(lambda names: len(set(names)) == 1, folders)
     return render(
         "overview.html",
         model=model,
         rows=[(result, name and quote(f"{folder}/{name}", errors="surrogateescape")) for result, name in rows],
-        common_folder=common[: common.rfind(os.sep) + 1],
+        common_folder="".join(names[0] + os.sep for names in common),
         counts={verdict: counts[verdict] for verdict in WORST_FIRST},
         unit=next((result.level_unit for result, _ in rows if result.level_unit), None),
         scores=score_chart(model, {"Good parts in training": model.calibration.good_scores, "This run": scores}),

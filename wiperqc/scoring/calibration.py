@@ -9,6 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import betainc, betaincinv, stdtrit
 
 from wiperqc.labels import NORMAL, UNLABELED
 
@@ -63,7 +64,6 @@ class Calibration:
 
     def threshold(self, rate: float) -> float:
         """The score that a new good part exceeds with the probability `rate`."""
-        from scipy.special import stdtrit
 
         scores, weights = self._sample
         capped, count = scores.clip(max=self.ceiling), round(weights.sum())
@@ -88,7 +88,6 @@ class Calibration:
 
         It is above `rate` where more of the labelled normals than that look faulty, since those may be good after all.
         """
-        from scipy.special import betaincinv
 
         scores, weights = self._sample
         places = weights.sum() + 1
@@ -126,7 +125,6 @@ def calibrate(
 
 def _upper_quantile(rising: np.ndarray, weights: np.ndarray, rate: float) -> float:
     """Each score counts by the probability that the true quantile lies at its rank."""
-    from scipy.special import betainc
 
     places, below = weights.sum() + 1, (np.r_[0, np.cumsum(weights)] / weights.sum()).clip(max=1)
     return float(np.diff(betainc(places * (1 - rate), places * rate, below)) @ rising)

@@ -5,12 +5,11 @@ Leading dimensions broadcast: a stack of networks encodes a stack of tables in o
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
-
-Array = TypeVar("Array", bound=Any)  # A numpy array or a torch tensor; naming the latter would import torch.
+from typing import Any
 
 
-def encode(rows: Array, weights: Sequence[Array], biases: Sequence[Array] = ()) -> Array:
+# An `Array` is numpy's or torch's.
+def encode[Array: Any](rows: Array, weights: Sequence[Array], biases: Sequence[Array] = ()) -> Array:
     """Pass `rows` (..., n, inputs) through a perceptron with ReLU between its layers and a linear last layer.
 
     Each weight is (..., inputs, outputs). `biases` holds one vector a layer, or nothing.
@@ -22,7 +21,7 @@ def encode(rows: Array, weights: Sequence[Array], biases: Sequence[Array] = ()) 
     return rows
 
 
-def squared_distance(latents: Array, center: Array) -> Array:
+def squared_distance[Array: Any](latents: Array, center: Array) -> Array:
     """d2 = |z - c|^2 along the last axis."""
     offsets = latents - center
     return (offsets * offsets).sum(-1)

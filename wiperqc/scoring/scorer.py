@@ -65,7 +65,7 @@ class Scorer:
     fusion: Fusion
     found_variants: bool
 
-    def break_down(self, rows: np.ndarray, groups: np.ndarray | None = None) -> "FusedScores":
+    def break_down(self, rows: np.ndarray, groups: np.ndarray | None = None) -> FusedScores:
         """`groups` numbers each row's group from 0. Without it, each row is scored in its nearest group."""
         if groups is None or self.found_variants:
             groups = self.nearest_groups(rows)

@@ -6,11 +6,12 @@ A row is whitened and encoded. With d the distance to a neighbour, w its attenti
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from wiperqc.scoring.attention import Attention, blend_attention, gaussian_affinity
-from wiperqc.scoring.encoder import Array, encode
+from wiperqc.scoring.encoder import encode
 from wiperqc.scoring.neighbors import Neighbors, nearest_neighbors
 
 
@@ -159,7 +160,7 @@ class View:
         return ViewScores(self.graph.score(latents, found, attention) + rises, rises, latents, found, attention)
 
 
-def residual_encode(whitened: Array, weights: list[Array]) -> Array:
+def residual_encode[Array: Any](whitened: Array, weights: list[Array]) -> Array:
     """The identity plus a perceptron without biases. With no weights, or a last layer of zeros, the identity."""
     return whitened + encode(whitened, weights) if weights else whitened
 

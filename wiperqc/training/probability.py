@@ -15,6 +15,6 @@ def fit_platt(good: np.ndarray, faulty: np.ndarray) -> list[float] | None:
     targets = np.r_[np.full(len(good), 1 / (len(good) + 2)), np.full(len(faulty), 1 - 1 / (len(faulty) + 2))]
     center, spread = scores.mean(), scores.std()
     inputs, classes = np.tile((scores - center) / spread, 2)[:, None], np.repeat([1, 0], len(scores))
-    fit = LogisticRegression(C=1e6).fit(inputs, classes, sample_weight=np.r_[targets, 1 - targets])
+    fit = LogisticRegression(alpha=1e-6).fit(inputs, classes, sample_weight=np.r_[targets, 1 - targets])
     slope = float(fit.coef_[0, 0] / spread)
     return [slope, float(fit.intercept_[0] - slope * center)]

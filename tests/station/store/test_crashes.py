@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import httpx
+import httpx2
 import pytest
 
 from tests.station.rig import good, serving, squealing, upload
@@ -36,7 +36,7 @@ def test_killing_the_server_loses_nothing_that_it_acknowledged(store, tmp_path):
     options = ["--watch", watched, "--settle", "0"]
 
     def work(client, under_way):
-        with suppress(httpx.TransportError):
+        with suppress(httpx2.TransportError):
             for turn in range(MOST_REQUESTS):
                 results.append(result := upload(client, recordings[turn % 3]).raise_for_status().json())
                 answer = client.post(f"/results/{result['id']}/decisions", json={"answer": "good", "note": str(turn)})

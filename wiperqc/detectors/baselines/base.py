@@ -11,6 +11,7 @@ from wiperqc.detectors.baselines.stored import Baseline, BaselineInputs
 from wiperqc.detectors.cross_fit import CrossFit, OwnThreshold, check_not_collapsed
 from wiperqc.detectors.sample import Sample, assign_folds, group_means
 from wiperqc.scoring.breakdown import AttentionHead
+lazy from wiperqc.detectors.default.gar_dsvdd import GarDSVDD
 
 
 def baseline_inputs(sample: Sample) -> BaselineInputs:
@@ -47,7 +48,6 @@ class BaselineDetector(Detector):
 
     def cross_fit(self, sample: Sample, seed: int = 0) -> CrossFit:
         """Fit once without each fold, and unless those fits are kept, once to all rows. See `Detector.cross_fit`."""
-        from wiperqc.detectors.default.gar_dsvdd import GarDSVDD  # Only training should pay for importing torch.
 
         # Which pool rows look good does not depend on the method, so an untrained default decides it for all.
         guide = GarDSVDD(epochs=0, random_state=seed).fit_views(replace(sample, halves=None))

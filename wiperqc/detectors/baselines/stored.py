@@ -41,13 +41,13 @@ class Baseline:
     members: np.ndarray
 
     @cached_property
-    def detectors(self) -> list["BaselineDetector"]:
+    def detectors(self) -> list[BaselineDetector]:
         """The estimators, restored from their states."""
         restored = [make_detector(self.method, **self.hyperparameters).restore(state) for state in self.states]
         return cast("list[BaselineDetector]", restored)
 
     @property
-    def detector(self) -> "BaselineDetector":
+    def detector(self) -> BaselineDetector:
         """The first of the `detectors`, which for most methods is the only one."""
         return self.detectors[0]
 
@@ -64,7 +64,7 @@ class BaselineScorer:
         inputs = self.baseline.inputs(rows, groups)
         return np.median([detector.anomaly_score(inputs) for detector in self.baseline.detectors], axis=0)
 
-    def break_down(self, rows: np.ndarray, groups: np.ndarray) -> "BaselineScores":
+    def break_down(self, rows: np.ndarray, groups: np.ndarray) -> BaselineScores:
         """The scores, with a way to their neighbours."""
         return BaselineScores(self, rows, groups, self.score(rows, groups))
 

@@ -16,6 +16,8 @@ from wiperqc.station.errors import Conflict
 from wiperqc.station.line.intake import log
 from wiperqc.station.store.database import Store
 from wiperqc.station.store.models import live_id, root_of
+lazy from wiperqc.station.learning.base_table import keep_base_table
+lazy from wiperqc.station.learning.retraining import retrain
 
 KEEP, RETRAIN = "keep", "retrain"
 _NICENESS = 10
@@ -83,12 +85,8 @@ def _main(task: str, folder: str, training: str | None = None) -> None:
     try:
         with Store(Path(folder), create=False) as store:
             if task == RETRAIN:
-                from wiperqc.station.learning.retraining import retrain
-
                 retrain(store)
             else:
-                from wiperqc.station.learning.base_table import keep_base_table
-
                 with store.reading() as db:
                     root = root_of(db, live_id(db))
                 keep_base_table(store, root, Path(training) if training else None)

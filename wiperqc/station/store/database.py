@@ -117,7 +117,7 @@ class Store:
     def exclusively(self, task: str, otherwise: str) -> Iterator[None]:
         """Be the one process at this task. SQLite's lock works on every system, and dies with its process."""
         with self._failures_explained():
-            lock = sqlite3.connect(self.folder / f"{task}.lock", _LOCK_WAIT_S, check_same_thread=False)
+            lock = sqlite3.connect(self.folder / f"{task}.lock", timeout=_LOCK_WAIT_S, check_same_thread=False)
         with closing(lock):
             try:
                 lock.execute("PRAGMA journal_mode = OFF")
@@ -127,7 +127,7 @@ class Store:
             yield
 
     def _connect(self) -> Database:
-        db = sqlite3.connect(self._database, _BUSY_WAIT_S, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(self._database, timeout=_BUSY_WAIT_S, isolation_level=None, check_same_thread=False)
         db.row_factory = sqlite3.Row
         return db
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
+lazy import pandas as pd
+
 from wiperqc.station.store.database import Database, Store
 from wiperqc.station.store.results import Result, Search, search_results
 from wiperqc.station.store.review import decisions_on
+lazy from wiperqc.dataset.spreadsheets import csv_text
 
 _BLOCK = 2000
 _OWN = ("id", "time", "source", "file", "serial", "verdict", "score", "sha256", "model", "audit", "decision")
@@ -29,9 +32,6 @@ def summary_of(db: Database, result: Result) -> dict[str, Any]:
 
 def csv_blocks(store: Store, search: Search) -> Iterator[str]:
     """The header, and then the matching results, newest first."""
-    import pandas as pd  # A station that never exports need not hold it.
-
-    from wiperqc.dataset.spreadsheets import csv_text
 
     yield "\N{BYTE ORDER MARK}" + ",".join(COLUMNS) + "\r\n"  # The mark tells Excel that this is UTF-8.
     before = None

@@ -26,6 +26,7 @@ from wiperqc.station.web.inputs import LONGEST_NAME, LONGEST_NOTE, PagedFilters
 from wiperqc.station.web.reference import operations
 from wiperqc.station.web.service import Running, Service
 from wiperqc.training.findings import findings
+lazy from wiperqc.report.recording import recording_page
 
 _CHARTED, _DAYS, _QUEUE_SHOWN, _HISTORY, _LATEST = 300, 14, 20, 10, 5
 _VERDICTS = (PASS, REVIEW, FAIL, INVALID)
@@ -89,7 +90,6 @@ def review_page(service: Running, id: int | None = None) -> Response:
 @router.get("/results/{id}/report")
 def report(service: Running, id: int) -> Response:
     """Made anew from the stored audio, by the model that judged it."""
-    from wiperqc.report.recording import recording_page  # Its plotting need not delay the station's start.
 
     with service.store.reading() as db:
         result = get_result(db, id)
