@@ -53,7 +53,7 @@ def test_scores_the_same_after_a_trip_through_json_and_arrays(name, task, tmp_pa
     np.savez(tmp_path / "state.npz", **detector.state())
     with np.load(tmp_path / "state.npz") as state:
         restored = make_detector(name, **json.loads(json.dumps(detector.get_params()))).restore(state)
-    assert all(array.dtype.kind in "iuf" for array in detector.state().values())
+    assert all(array.dtype.kind in "biuf" for array in detector.state().values())
     assert_array_equal(restored.decision_function(task.good), detector.decision_function(task.good))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wiperqc.audio.reader import ReadSettings
+from wiperqc.dataset.fault_names import fault_names, limit_marks
 from wiperqc.dataset.identifiers import counts_rows, is_named_as_identifier
 from wiperqc.dataset.label_sheet import read_labels
 from wiperqc.dataset.numerals import holds_numbers, numbers
@@ -38,6 +39,10 @@ class Dataset:
         The features.
     files, labels, groups, units : ndarray of str
         What the table's columns of these names say.
+    faults : ndarray of str
+        The plant's name for each row's fault.
+    limits : ndarray of bool
+        The limit samples. Those labelled normal are accepted, and those labelled faulty are rejected.
     overrides : ndarray of str
         The cells of `CALIBRATES_AS_COLUMN`.
     hashes, folders : ndarray of str
@@ -60,6 +65,8 @@ class Dataset:
     labels: np.ndarray
     groups: np.ndarray
     units: np.ndarray
+    faults: np.ndarray
+    limits: np.ndarray
     overrides: np.ndarray
     hashes: np.ndarray
     folders: np.ndarray
@@ -116,7 +123,7 @@ def to_dataset(
         cells = table[name].astype("string").fillna("").str.strip() if name in table else [""] * len(table)
         return np.array(cells, dtype=object)
 
-    labels = read_labels(table.label, origin) if "label" in table else [UNLABELED] * len(table)
+    labels = np.array(read_labels(table.label, origin) if "label" in table else [UNLABELED] * len(table), dtype="U9")
     files = np.array([name or f"row {row}" for name, row in zip(text("file"), table.index, strict=True)], dtype=object)
     return Dataset(
         origin=origin,
@@ -124,9 +131,11 @@ def to_dataset(
         identifiers=identifiers,
         values=number_matrix(table, columns, origin, np.float32 if settings else np.float64),
         files=files,
-        labels=np.array(labels, dtype="U9"),
+        labels=labels,
         groups=text("group"),
         units=text("unit"),
+        faults=fault_names(table, files, columns),
+        limits=limit_marks(table, labels, columns, origin),
         overrides=text(CALIBRATES_AS_COLUMN),
         hashes=text("ref_sha256"),
         folders=text("ref_folder"),

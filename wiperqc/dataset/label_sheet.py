@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from wiperqc.dataset.fault_names import FAULT, LIMIT, limit_marks
 from wiperqc.dataset.folders import Listing
 from wiperqc.dataset.spreadsheets import TEXT_COLUMNS, read_spreadsheet
 from wiperqc.errors import WiperQCError
@@ -48,8 +49,9 @@ def label_recordings(listing: Listing, sheet: Path | None) -> pd.DataFrame:
             f"{sheet}, row {rows.sheet_row[clash[0]]}: {listing.names[clash[0]]} is labelled {labels[clash[0]]} but "
             f"lies in a folder of {by_folder[clash[0]]} recordings; change the row or move the file"
         )
-    rows = rows.drop(columns=["file", "sheet_row"]).reindex(by_folder.index)
-    return rows.assign(label=labels.where(labels != UNLABELED, by_folder))
+    labels = labels.where(labels != UNLABELED, by_folder)
+    limit_marks(rows.set_axis(rows.sheet_row), labels[rows.index].to_numpy(), (), sheet)  # Only here is the row known.
+    return rows.drop(columns=["file", "sheet_row"]).reindex(by_folder.index).assign(label=labels)
 
 
 def match_sheet(sheet: Path, names: Sequence[str], *, every_row: bool) -> pd.DataFrame:
@@ -59,7 +61,7 @@ def match_sheet(sheet: Path, names: Sequence[str], *, every_row: bool) -> pd.Dat
     names a recording in full comes before one that could mean another.
     """
     rows = read_spreadsheet(sheet, required=["file"], text=True)
-    if every_row and not rows.columns.isin(TEXT_COLUMNS[1:]).any():
+    if every_row and not rows.columns.isin([*TEXT_COLUMNS[1:], FAULT, LIMIT]).any():
         raise WiperQCError(f"{sheet}: has no column named label, group or unit; rename the one that holds the labels")
     if "label" in rows:
         rows["label"] = read_labels(rows.label, sheet)

@@ -42,6 +42,8 @@ class CrossFit:
         Whether the suspects among the labelled normals are scattered as good parts are, and not alike as faults are.
     losses : ndarray of shape (epochs, 3)
         The enclosure, graph and centre-pull losses, averaged over the views.
+    cues : ndarray of shape (references, cues)
+        The held-out `Cues` of the references.
     baseline : Baseline or None
         The fitted method, if it is not the default.
     own_threshold : OwnThreshold or None
@@ -57,6 +59,7 @@ class CrossFit:
     unvouched: np.ndarray
     has_wide_tail: bool
     losses: np.ndarray
+    cues: np.ndarray
     baseline: Baseline | None = None
     own_threshold: OwnThreshold | None = None
 

@@ -2,6 +2,8 @@
 
     L = lambda_u graph_loss + enclosure_loss + lambda_cp center_pull_loss
 
+The default detector adds a fourth, for labelled faults.
+
 Each takes `d2` (..., rows), the squared distances to the centre, and gives one loss for each leading index, so that
 several models can train in one batch.
 """
@@ -32,6 +34,11 @@ def enclosure_loss(d2: Tensor, labeled: Tensor, center: Tensor | None = None, be
 def center_pull_loss(d2: Tensor, unlabeled: Tensor, trust: Tensor | None = None) -> Tensor:
     """The mean d2 of the rows that the mask `unlabeled` marks; with `trust`, the mean weighted by it."""
     return _weighted_mean(d2, unlabeled if trust is None else unlabeled * trust)
+
+
+def fault_push_loss(d2: Tensor, faulty: Tensor) -> Tensor:
+    """The mean 1 / d2 of the rows that the mask `faulty` marks, as in Deep SAD (Ruff et al. 2020)."""
+    return _weighted_mean(1 / (d2 + 1e-6), faulty)
 
 
 def _weighted_mean(d2: Tensor, weights: Tensor) -> Tensor:

@@ -58,7 +58,7 @@ def prepare_sample(data: Dataset) -> tuple[Sample, TableLayout]:
     if not data.has_labels:
         labels = _central_half(rows, groups)
     rate = data.settings.rate if data.settings else None
-    sample = Sample(rows, labels, groups, units, max(len(names), 1), data.columns, rate)
+    sample = Sample(rows, labels, groups, units, max(len(names), 1), data.columns, rate, faults=data.faults)
     return sample, TableLayout(data.columns, medians, names)
 
 

@@ -38,6 +38,8 @@ class Sample:
         The analysis rate in Hz, where the rows come from recordings.
     halves : ndarray or None
         Like `rows`, for the first half of each recording.
+    faults : ndarray of str or None
+        The name of each row's fault, or "".
     """
 
     rows: np.ndarray
@@ -48,14 +50,15 @@ class Sample:
     columns: Sequence[str] = ()
     rate: int | None = None
     halves: np.ndarray | None = None
+    faults: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, which: np.ndarray) -> Sample:
         rows, labels, groups, units = (each[which] for each in (self.rows, self.labels, self.groups, self.units))
-        halves = None if self.halves is None else self.halves[which]
-        return replace(self, rows=rows, labels=labels, groups=groups, units=units, halves=halves)
+        halves, faults = (None if each is None else each[which] for each in (self.halves, self.faults))
+        return replace(self, rows=rows, labels=labels, groups=groups, units=units, halves=halves, faults=faults)
 
     @cached_property
     def parts(self) -> np.ndarray:

@@ -30,6 +30,8 @@ class Family:
         What it measures, to follow "It differs most in the".
     column_words : callable
         From the analysis rate in Hz to a reader's name for each column. Columns of one name are reported together.
+    shapes : int
+        The columns fall into so many equal runs, each of which measures one thing from the low bands to the high.
     is_view : bool
         False for a family that the default detector does not score alone.
     successor : str or None
@@ -46,6 +48,7 @@ class Family:
     at_gain: Callable[[np.ndarray, float], np.ndarray]
     words: str
     column_words: Callable[[int], Sequence[str]]
+    shapes: int = 1
     is_view: bool = True
     successor: str | None = None
     rises_above: str | None = None

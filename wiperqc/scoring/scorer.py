@@ -1,12 +1,16 @@
 """The default detector's score: each view in deviations above good parts, fused by a soft maximum."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from wiperqc.dataset.groups import group_number
 from wiperqc.scoring.breakdown import AttentionHead, ColumnTerms
+from wiperqc.scoring.cues import Cues, Reading, read_view
+from wiperqc.scoring.fusion import Fusion
+from wiperqc.scoring.lessons import Lessons
 from wiperqc.scoring.view import View, ViewScores
 
 _BLOCK_ROWS = 4096
@@ -14,65 +18,48 @@ _DECIMALS = 9  # Beyond these, a matrix product depends on how many rows share i
 
 
 @dataclass(frozen=True)
-class Fusion:
-    """Puts the views' scores on one scale, and joins them.
-
-    Attributes
-    ----------
-    centers, spreads : ndarray of shape (groups, views)
-        The usual score of good parts in each view, and its standard deviation.
-    weights, offsets : ndarray of shape (views,)
-        Each view's deviation is multiplied by the first, and the second is added.
-    sharpness : float
-        That of the soft maximum. Near 0 it is the mean of the views, and at infinity their maximum.
-    fused_centers, fused_spreads : ndarray of shape (groups,)
-        The same as `centers` and `spreads` for the soft maximum, so that one threshold is fair to all groups.
-    """
-
-    centers: np.ndarray
-    spreads: np.ndarray
-    weights: np.ndarray
-    offsets: np.ndarray
-    sharpness: float
-    fused_centers: np.ndarray
-    fused_spreads: np.ndarray
-
-    def deviations(self, view_scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """`view_scores` (rows, views) in standard deviations above the good parts of each row's group."""
-        return (view_scores - self.centers[groups]) / self.spreads[groups]
-
-    def fuse(self, deviations: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's score, and each view's share in it. A row's shares sum to 1."""
-        fused, shares = soft_maximum(self.weights * deviations + self.offsets, self.sharpness)
-        return (fused - self.fused_centers[groups]) / self.fused_spreads[groups], shares
-
-
-def soft_maximum(values: np.ndarray, sharpness: float) -> tuple[np.ndarray, np.ndarray]:
-    """log(mean(exp(sharpness x))) / sharpness for each row x of `values`, and its derivative by each entry."""
-    total = np.logaddexp.reduce(sharpness * values, axis=1)
-    return (total - np.log(values.shape[1])) / sharpness, np.exp(sharpness * values - total[:, None])
-
-
-@dataclass(frozen=True)
 class Scorer:
     """The fitted default detector, as a `RowScorer`.
 
     A model of format 1 can have `found_variants`: groups that its training told apart, which no caller can name.
+    It has no `cues`. Only one that was shown labelled faults has `lessons`.
     """
 
     names: list[str]
     views: list[View]
     fusion: Fusion
     found_variants: bool
+    cues: Cues | None = None
+    lessons: Lessons | None = None
 
     def break_down(self, rows: np.ndarray, groups: np.ndarray | None = None) -> FusedScores:
         """`groups` numbers each row's group from 0. Without it, each row is scored in its nearest group."""
         if groups is None or self.found_variants:
             groups = self.nearest_groups(rows)
         by_view = [view.assess(rows, groups) for view in self.views]
-        deviations = self.fusion.deviations(np.column_stack([each.scores for each in by_view]), groups)
+        readings = [
+            read_view(view, each.scores, each.whitened, examples)
+            for view, each, examples in zip(self.views, by_view, self._examples, strict=True)
+        ]
+        scores, deviations, shares = self.fuse(readings, groups)
+        return FusedScores(self, rows, groups, scores.round(_DECIMALS), deviations, shares, by_view, readings)
+
+    def fuse(self, readings: Sequence[Reading], groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From each view's reading of some rows to their scores, and each view's deviation and share in those."""
+        deviations = self.fusion.deviations(np.column_stack([each.scores for each in readings]), groups)
         scores, shares = self.fusion.fuse(deviations, groups)
-        return FusedScores(self, rows, groups, scores.round(_DECIMALS), deviations, shares, by_view)
+        if self.cues and self.lessons:
+            cues = self.cues.of(deviations, readings)
+            terms = [lesson.terms(cues, self.views, readings) for lesson in self.lessons.lessons]
+            scores, shares = self.lessons.apply(scores, shares, terms, groups, self.cues)
+        return scores, deviations, shares
+
+    @cached_property
+    def _examples(self) -> list[np.ndarray]:
+        """The labelled faults in each view's whitened space."""
+        if self.lessons is None:
+            return [np.empty((0, len(view.encoder.columns))) for view in self.views]
+        return [view.encoder.whiten(self.lessons.rows, self.lessons.groups) for view in self.views]
 
     def score(self, rows: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
         """The scores of `break_down` alone, in bounded memory."""
@@ -107,6 +94,13 @@ class FusedScores:
     deviations: np.ndarray
     shares: np.ndarray
     by_view: list[ViewScores]
+    readings: list[Reading]
+
+    @cached_property
+    def cues(self) -> np.ndarray:
+        """(rows, cues): see `Cues`."""
+        assert self.scorer.cues
+        return self.scorer.cues.of(self.deviations, self.readings)
 
     def heads(self, row: int) -> list[AttentionHead]:
         """One for each view."""

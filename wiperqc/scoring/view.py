@@ -139,6 +139,7 @@ class ViewScores:
 
     scores: np.ndarray
     rises: np.ndarray
+    whitened: np.ndarray
     latents: np.ndarray
     neighbors: Neighbors
     attention: Attention
@@ -154,10 +155,12 @@ class View:
 
     def assess(self, rows: np.ndarray, groups: np.ndarray) -> ViewScores:
         """Score `rows`, which have all of the model's columns, each in its group."""
-        latents = self.encoder(rows, groups)
+        whitened = self.encoder.whiten(rows, groups)
+        latents = residual_encode(whitened, self.encoder.weights)
         found, attention = self.graph.attend(latents, groups)
         rises = self.rise.of(rows, groups) if self.rise else np.zeros(len(rows))
-        return ViewScores(self.graph.score(latents, found, attention) + rises, rises, latents, found, attention)
+        scores = self.graph.score(latents, found, attention) + rises
+        return ViewScores(scores, rises, whitened, latents, found, attention)
 
 
 def residual_encode[Array: Any](whitened: Array, weights: list[Array]) -> Array:

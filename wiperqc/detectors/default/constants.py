@@ -29,3 +29,14 @@ FACTION_CHANCE = 0.03  # Rows beyond reach are rejected together if the labels w
 # The threshold
 SUSPECT = 3.5  # Deviations above which a row looks faulty.
 SCATTER = 0.25  # Odd labels whose directions agree less than this are a wide tail of good parts, not slips.
+
+# Labelled faults
+CLEAR_CUE = 3.0  # Deviations beyond which an example says no more for a cue, so that a gross one does not decide all.
+LESSON_SHARPNESS = 2.0  # Of the soft maximum over the lessons and the untaught score.
+LESSON_ODDS = 4.0  # That the next fault is of a kind that has been shown, once many have been.
+PEAK_WEIGHT = 0.3  # Of a view's highs and lows in a lesson, beside its other cues. They are many, and noisier.
+
+# Faults hidden in the pool, where some are labelled
+TAIL_FREEDOM = 4.0  # Degrees of freedom of the scores of good parts, and of faults.
+LIKELY_FAULT = 0.8  # The probability from which a row is left out. Then about as many good rows go as faults stay.
+CLEAR_SUSPECT = 5.0  # Deviations above which a row is left out even if it scores unlike the labelled faults.

@@ -1,7 +1,8 @@
 """Fit the default detector: choose the trusted rows, fit and train the views, and score every row held out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,11 +11,15 @@ from wiperqc.detectors.base import DetectorError
 from wiperqc.detectors.cross_fit import CrossFit
 from wiperqc.detectors.default import constants
 from wiperqc.detectors.default.fusion import fit_fusion
+from wiperqc.detectors.default.held_out import train_held_out
+from wiperqc.detectors.default.hidden_faults import fault_chances, has_credible_faults, suspects
 from wiperqc.detectors.default.plans import ViewPlan
+from wiperqc.detectors.default.teaching import Evidence, fit_cues, fit_lessons
 from wiperqc.detectors.default.trust import grow_trust
-from wiperqc.detectors.default.view_training import Schedule, train_views
+from wiperqc.detectors.default.view_training import Schedule
 from wiperqc.detectors.default.views import FittedView, fit_view
 from wiperqc.detectors.sample import FEWEST_PARTS, Sample, assign_folds, join_copies, representative_rows
+from wiperqc.scoring.cues import Reading
 from wiperqc.scoring.scorer import Scorer
 from wiperqc.scoring.view import GraphSettings, View
 
@@ -29,16 +34,6 @@ class Recipe:
     max_references: int
 
 
-@dataclass(frozen=True)
-class _TrainedView:
-    """A view with the held-out scores of the training rows and of their halves, and its losses by epoch."""
-
-    view: View
-    scores: np.ndarray
-    half_scores: np.ndarray
-    losses: np.ndarray
-
-
 def fit_default(sample: Sample, plans: Sequence[ViewPlan], recipe: Recipe, generator: torch.Generator) -> CrossFit:
     """Fit to at most `recipe.max_references` rows. Any others are held out as they are, and still set the threshold."""
     rng = np.random.default_rng(generator.initial_seed())
@@ -51,42 +46,86 @@ def fit_default(sample: Sample, plans: Sequence[ViewPlan], recipe: Recipe, gener
             f"the good rows are all copies or takes of one part or two; it takes {FEWEST_PARTS}, so add some"
         )
 
-    def fit(trusted: np.ndarray, plan: ViewPlan) -> FittedView:
-        return fit_view(fitted, trusted, plan, recipe.graph, recipe.shrinkage)
+    def fit(trusted: np.ndarray, plan: ViewPlan, chances: np.ndarray | None = None) -> FittedView:
+        return fit_view(fitted, trusted, plan, recipe.graph, recipe.shrinkage, chances)
 
     trust, folds = grow_trust(fitted, plans, fit), assign_folds(fitted, rng)
+    trusted, chances = trust.trusted, None
+    if fitted.faulty.any() and fitted.pool.any():
+        trusted, chances = _clean_pool(fitted, trusted, plans, fit)
     views = [
-        _train(fitted, trusted, folds, plan, recipe, generator)
-        for trusted, plan in zip(trust.trusted.T, plans, strict=True)
+        train_held_out(fitted, mask, folds, partial(fit, plan=plan, chances=chances), recipe.schedule, generator)
+        for mask, plan in zip(trusted.T, plans, strict=True)
     ]
-    view_scores = np.column_stack([each.scores for each in views])
-    fusion = fit_fusion(view_scores, fitted, trust.trusted, plans)
-    scorer = Scorer([plan.name for plan in plans], [each.view for each in views], fusion, found_variants=False)
-    others = np.setdiff1d(np.arange(len(sample)), chosen)
+    readings, half_readings = [each.reading for each in views], [each.half_reading for each in views]
+    joined_views = _join(fitted, trusted, plans, [each.view for each in views], readings)
+    scorer, others = joined_views.scorer, np.setdiff1d(np.arange(len(sample)), chosen)
 
     def all_scores(held_out: np.ndarray, table: np.ndarray) -> np.ndarray:
         scores = np.empty(len(sample))
-        scores[chosen] = fusion.fuse(fusion.deviations(held_out, fitted.groups), fitted.groups)[0]
+        scores[chosen] = held_out
         scores[others] = scorer.score(table[others], sample.groups[others])
         return scores
 
-    scores, unvouched, units = all_scores(view_scores, sample.rows), np.zeros(len(sample), bool), sample.units.copy()
+    scores, half_scores = all_scores(joined_views.scores, sample.rows), None
+    if sample.halves is not None:
+        halving = scorer.fuse(half_readings, fitted.groups)[0] - scorer.fuse(readings, fitted.groups)[0]
+        half_scores = all_scores(joined_views.scores + halving, sample.halves)
+    unvouched, units = np.zeros(len(sample), bool), sample.units.copy()
     unvouched[chosen] = trust.unvouched
     # Copies are only sought among the chosen rows, and take the number of their first row's unit.
     units[chosen] = units[chosen][np.unique(fitted.units, return_index=True)[1]][fitted.units]
-    suspect = ~sample.faulty & (scores > constants.SUSPECT) | unvouched
-    half_view_scores = np.column_stack([each.half_scores for each in views])
+    suspect = suspects(scores, replace(sample, units=units)) | unvouched
     return CrossFit(
         scorer=scorer,
         references=chosen,
         scores=scores,
-        half_scores=None if sample.halves is None else all_scores(half_view_scores, sample.halves),
+        half_scores=half_scores,
         units=units,
         suspect=suspect,
         unvouched=unvouched,
         has_wide_tail=_is_scattered(scorer, fitted[(suspect & sample.normal)[chosen]]),
         losses=np.mean([each.losses for each in views], axis=0),
+        cues=joined_views.cues,
     )
+
+
+@dataclass(frozen=True)
+class _JoinedViews:
+    """A scorer, with the held-out scores and cues of the rows that it was fitted to."""
+
+    scorer: Scorer
+    scores: np.ndarray
+    cues: np.ndarray
+
+
+def _join(
+    sample: Sample, trusted: np.ndarray, plans: Sequence[ViewPlan], views: list[View], readings: list[Reading]
+) -> _JoinedViews:
+    """Put the views on one scale, and add what the labelled faults teach."""
+    view_scores = np.column_stack([each.scores for each in readings])
+    fusion = fit_fusion(view_scores, sample, trusted, plans)
+    deviations = fusion.deviations(view_scores, sample.groups)
+    scores, lessons = fusion.fuse(deviations, sample.groups)[0], None
+    good = sample.weights(trusted.mean(axis=1) >= 0.5)
+    cues, own_cues = fit_cues(deviations, readings, plans, good, sample)
+    if sample.faulty.any():
+        lessons, scores = fit_lessons(Evidence(sample, views, readings, scores, own_cues, good))
+    return _JoinedViews(Scorer([plan.name for plan in plans], views, fusion, False, cues, lessons), scores, own_cues)
+
+
+def _clean_pool(
+    sample: Sample, trusted: np.ndarray, plans: Sequence[ViewPlan], fit: Callable[[np.ndarray, ViewPlan], FittedView]
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Take a first lesson, and stop trusting the pool rows that it gives away. Also gives their `fault_chances`."""
+    drafts = [fit(mask, plan) for mask, plan in zip(trusted.T, plans, strict=True)]
+    scores = _join(sample, trusted, plans, [each.view for each in drafts], [each.reading() for each in drafts]).scores
+    if not has_credible_faults(scores, sample):
+        return trusted, None
+    chances = fault_chances(scores, sample)
+    cleaned = trusted & ~((chances > constants.LIKELY_FAULT) & (scores > constants.SUSPECT))[:, None]
+    has_enough = [len(np.unique(sample.parts[mask])) >= FEWEST_PARTS for mask in cleaned.T]
+    return np.where(has_enough, cleaned, trusted), chances
 
 
 def _unrounded(rows: np.ndarray, part_count: int) -> np.ndarray:
@@ -97,29 +136,6 @@ def _unrounded(rows: np.ndarray, part_count: int) -> np.ndarray:
         if 1 < len(values) <= part_count / 2:
             steps[number] = np.diff(values).min()
     return rows + steps * np.random.default_rng(0).triangular(-1, 0, 1, rows.shape)
-
-
-def _train(
-    sample: Sample, trusted: np.ndarray, folds: np.ndarray, plan: ViewPlan, recipe: Recipe, generator: torch.Generator
-) -> _TrainedView:
-    """Held-out scores have a closed form only for a view that is untrained, and for the rows themselves.
-
-    So what training changes in a score, and what halving the recording does, is measured on folds and added to them.
-    """
-    whole = fit_view(sample, trusted, plan, recipe.graph, recipe.shrinkage)
-    scores, half_scores = whole.scores.copy(), whole.scores.copy()
-    is_needed = recipe.schedule.epochs > 0 or sample.halves is not None
-    held_out = [folds == fold for fold in range(folds.max() + 1) if is_needed]
-    held_out = [held for held in held_out if len(np.unique(sample.parts[trusted & ~held])) > 1]
-    untrained = [fit_view(sample, trusted & ~held, plan, recipe.graph, recipe.shrinkage).view for held in held_out]
-    (*trained, view), losses = train_views([*untrained, whole.view], sample, recipe.schedule, generator)
-    for held, before, after in zip(held_out, untrained, trained, strict=True):
-        rows, groups = sample.rows[held], sample.groups[held]
-        base = before.assess(rows, groups).scores
-        scores[held] += after.assess(rows, groups).scores - base
-        if sample.halves is not None:
-            half_scores[held] += after.assess(sample.halves[held], groups).scores - base
-    return _TrainedView(view, scores, half_scores, losses)
 
 
 def _is_scattered(scorer: Scorer, odd: Sample) -> bool:

@@ -8,7 +8,7 @@ from wiperqc.detectors.default import constants
 from wiperqc.detectors.default.plans import ViewPlan
 from wiperqc.detectors.default.rise import RISE_SCALE
 from wiperqc.detectors.sample import Sample, weighted_quantile
-from wiperqc.scoring.scorer import Fusion, soft_maximum
+from wiperqc.scoring.fusion import Fusion, soft_maximum
 
 
 def fit_fusion(view_scores: np.ndarray, sample: Sample, trusted: np.ndarray, plans: Sequence[ViewPlan]) -> Fusion:
@@ -27,12 +27,16 @@ def fit_fusion(view_scores: np.ndarray, sample: Sample, trusted: np.ndarray, pla
 
     deviations = (view_scores - centers[sample.groups]) / spreads[sample.groups]
     fused = soft_maximum(view_weights * deviations + offsets, constants.SHARPNESS)[0]
-    weights = sample.weights(trusted.mean(axis=1) >= 0.5)
-    fused_centers = _centers(fused, weights, sample)
+    fused_scale = score_scale(fused, sample.weights(trusted.mean(axis=1) >= 0.5), sample)
+    return Fusion(centers, spreads, view_weights, offsets, constants.SHARPNESS, *fused_scale)
+
+
+def score_scale(scores: np.ndarray, weights: np.ndarray, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's centre and spread of some `scores` whose usual spread is 1, among the rows with `weights`."""
+    centers = _centers(scores, weights, sample)
     # Only the upper side matters to a threshold, and it is the wider one.
-    upper_squares = 2 * np.square((fused - fused_centers[sample.groups]).clip(min=0))
-    fused_spreads = _spreads(upper_squares, weights, sample, 1.0)
-    return Fusion(centers, spreads, view_weights, offsets, constants.SHARPNESS, fused_centers, fused_spreads)
+    upper_squares = 2 * np.square((scores - centers[sample.groups]).clip(min=0))
+    return centers, _spreads(upper_squares, weights, sample, 1.0)
 
 
 def _centers(scores: np.ndarray, weights: np.ndarray, sample: Sample) -> np.ndarray:

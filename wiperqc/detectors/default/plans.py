@@ -20,12 +20,15 @@ class ViewPlan:
         If not 0, so many of the first columns are levels in dB that a fault only raises, and the rest predict them.
     harmless : ndarray of shape (changes, columns) or None
         Changes that say nothing about the part, and should hardly count.
+    shapes : int
+        See `Family.shapes`.
     """
 
     name: str
     columns: list[int]
     levels: int = 0
     harmless: np.ndarray | None = None
+    shapes: int = 1
 
 
 def plan_views(sample: Sample) -> list[ViewPlan]:
@@ -39,10 +42,11 @@ def plan_views(sample: Sample) -> list[ViewPlan]:
             columns[family.name] + columns.get(family.rises_above or "", []),
             len(family.columns) if family.rises_above else 0,
             family.harmless(sample.rate) if family.harmless and sample.rate else None,
+            family.shapes,
         )
         for family in families
         if family.is_view and family.successor not in columns
     ]
-    if not plans:
-        return [ViewPlan("columns", list(range(sample.rows.shape[1])))]
-    return plans + ([ViewPlan("sheet", list(positions.values()))] if positions else [])
+    # Unlike the bands of a spectrum, these columns measure unrelated things, so each is a shape of its own.
+    name, rest = ("sheet", [*positions.values()]) if plans else ("columns", [*range(sample.rows.shape[1])])
+    return plans + ([ViewPlan(name, rest, shapes=len(rest))] if rest else [])

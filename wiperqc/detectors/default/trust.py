@@ -17,7 +17,7 @@ from wiperqc.detectors.default.rise import RISE_SCALE, fit_rise
 from wiperqc.detectors.default.views import FittedView, barred_pairs, distance_floor
 from wiperqc.detectors.default.whitening import fit_whitening, squared_distances
 from wiperqc.detectors.sample import Sample, group_means, weighted_quantile
-from wiperqc.scoring.scorer import soft_maximum
+from wiperqc.scoring.fusion import soft_maximum
 
 FitView = Callable[[np.ndarray, ViewPlan], FittedView]  # From the mask of trusted rows.
 

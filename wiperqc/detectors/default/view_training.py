@@ -9,7 +9,7 @@ from torch import Tensor
 
 from wiperqc.detectors.default.views import with_weights
 from wiperqc.detectors.descent import Objective, random_weights, to_arrays, to_tensor, train
-from wiperqc.detectors.gar_loss import center_pull_loss, enclosure_loss, graph_loss
+from wiperqc.detectors.gar_loss import center_pull_loss, enclosure_loss, fault_push_loss, graph_loss
 from wiperqc.detectors.sample import Sample
 from wiperqc.scoring.encoder import squared_distance
 from wiperqc.scoring.view import View, residual_encode
@@ -21,6 +21,7 @@ class Schedule:
 
     lambda_u: float
     lambda_cp: float
+    lambda_f: float
     hidden: Sequence[int]
     epochs: int
     refresh_every: int
@@ -29,12 +30,13 @@ class Schedule:
 
 
 def train_views(
-    views: list[View], sample: Sample, schedule: Schedule, generator: torch.Generator
+    views: list[View], pushed: Sequence[np.ndarray], sample: Sample, schedule: Schedule, generator: torch.Generator
 ) -> tuple[list[View], np.ndarray]:
     """The trained views, and the last one's enclosure, graph and centre-pull loss in each epoch.
 
     The encoder has no biases and starts as the identity, and the centre stays where whitening put it, so a short
-    run cannot collapse the space. Only a view's members are pulled in.
+    run cannot collapse the space. Only a view's members are pulled in. `pushed` has a mask for each view, of the
+    labelled faults to push out.
     """
     if not schedule.epochs:
         return views, np.zeros((0, 3))
@@ -43,6 +45,7 @@ def train_views(
     trust = to_tensor(np.stack([np.isin(np.arange(len(sample)), view.graph.members) for view in views]))
     normal, center, width = torch.from_numpy(sample.normal), torch.zeros(1), inputs.shape[-1]
     usual_d2 = (squared_distance(inputs, center) * trust).sum(-1, keepdim=True) / trust.sum(-1, keepdim=True) + 1e-12
+    faults = torch.from_numpy(np.stack(pushed))
     widths = [width, *schedule.hidden]
     layers = [*random_weights(widths, generator), torch.zeros(widths[-1], width)]
     parameters = [layer.repeat(len(views), 1, 1) for layer in layers]
@@ -72,7 +75,8 @@ def train_views(
         graph = graph_loss(d2, neighbors, edge_weights)
         pull = center_pull_loss(d2, ~normal, trust)
         losses.append([term[-1].item() for term in (enclosure, graph, pull)])
-        return (enclosure + schedule.lambda_u * graph + schedule.lambda_cp * pull).sum()
+        push = fault_push_loss(d2, faults)
+        return (enclosure + schedule.lambda_u * graph + schedule.lambda_cp * pull + schedule.lambda_f * push).sum()
 
     train(
         Objective(parameters, loss),

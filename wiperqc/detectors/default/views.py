@@ -10,6 +10,7 @@ from wiperqc.detectors.default.plans import ViewPlan
 from wiperqc.detectors.default.rise import fit_rise
 from wiperqc.detectors.default.whitening import Whitening, fit_whitening, squared_distances
 from wiperqc.detectors.sample import Sample
+from wiperqc.scoring.cues import Reading
 from wiperqc.scoring.neighbors import Neighbors, smallest
 from wiperqc.scoring.view import Graph, GraphSettings, View
 
@@ -37,10 +38,22 @@ class FittedView:
     def scores(self) -> np.ndarray:
         """Each training row's score from the view that would have been fitted without its part."""
         graph, sample = self.view.graph, self.whitening.sample
-        to_members, to_center = self.whitening.held_out_squares(graph.members)
-        to_members[barred_pairs(sample, graph.members)] = np.inf
+        held_out = self.whitening.held_out(graph.members)
+        to_members = np.where(barred_pairs(sample, graph.members), np.inf, held_out.to_members)
         found = _nearest(to_members / self._held_out_spacing()[sample.parts], graph.settings.k)
-        return graph.blend(to_center, found, graph.weigh(found)) + self.rises
+        return graph.blend(held_out.to_center, found, graph.weigh(found)) + self.rises
+
+    def reading(self) -> Reading:
+        """Like `scores`, with all else that the view says of each training row beside the labelled faults."""
+        sample, whitening, encoder = self.whitening.sample, self.whitening, self.view.encoder
+        examples = np.flatnonzero(sample.faulty)
+        held_out, groups = whitening.held_out(examples), sample.groups[examples]
+        products = held_out.surprises @ (sample.rows[examples][:, encoder.columns] - encoder.origins[groups]).T
+        # Without a row its group's centre moves away from it, and so the examples seem to move toward it.
+        pull = (whitening.weights > 0) / np.maximum(np.bincount(sample.groups, whitening.weights)[sample.groups], 2)
+        products += (pull * held_out.to_center)[:, None] * (sample.groups[:, None] == groups)
+        lengths = np.sqrt(held_out.to_center[examples] + 1e-12)
+        return Reading(self.scores.copy(), held_out.surprises, held_out.to_members, products / lengths)
 
     def _held_out_spacing(self) -> np.ndarray:
         """(parts, members): the squared spacing without each part. Where that was a neighbour, the next moves up."""
@@ -53,9 +66,17 @@ class FittedView:
 
 
 def fit_view(
-    sample: Sample, trusted: np.ndarray, plan: ViewPlan, settings: GraphSettings, shrinkage: float
+    sample: Sample,
+    trusted: np.ndarray,
+    plan: ViewPlan,
+    settings: GraphSettings,
+    shrinkage: float,
+    fault_chances: np.ndarray | None = None,
 ) -> FittedView:
-    """The view of the rows that the mask `trusted` marks. They must come from at least two parts."""
+    """The view of the rows that the mask `trusted` marks. They must come from at least two parts.
+
+    A member gets less attention the further it lies outside the boundary, or the higher its entry in `fault_chances`.
+    """
     members, whitening = np.flatnonzero(trusted), fit_whitening(sample, trusted, plan, shrinkage)
     latents = whitening.latents[members]
     squares = np.where(barred_pairs(sample, members)[members], np.inf, squared_distances(latents, latents))
@@ -65,6 +86,9 @@ def fit_view(
     radii = np.log(np.square(latents).sum(axis=1) + floor)
     # The floor hides how the neighbours spread, so the centre must show it, or good parts' tail would look faulty.
     sphere_share = settings.sphere_share + (1 - settings.sphere_share) * floor / 2
+    overshoot = radii - np.quantile(radii, constants.TRUSTED_SHARE)
+    if fault_chances is not None:
+        overshoot = overshoot.clip(min=0) - np.log1p(-fault_chances[members].clip(max=constants.LIKELY_FAULT))
     graph = Graph(
         settings=replace(settings, sphere_share=sphere_share),
         sigma=float(np.sqrt(np.median(among.distances[:, 0]) ** 2 + floor)),
@@ -72,7 +96,7 @@ def fit_view(
         members=members,
         latents=latents.astype(np.float32),
         groups=sample.groups[members],
-        overshoot=np.where(sample.normal[members], 0, radii - np.quantile(radii, constants.TRUSTED_SHARE)),
+        overshoot=np.where(sample.normal[members], 0, overshoot),
         spacing=np.sqrt(spacing / np.median(spacing)),
     )
     rise, rises = fit_rise(sample, trusted, plan) if plan.levels else (None, np.zeros(len(sample)))

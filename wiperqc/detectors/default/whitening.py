@@ -18,6 +18,15 @@ from wiperqc.scoring.view import Encoder
 
 
 @dataclass(frozen=True)
+class HeldOut:
+    """Each row's squared distances to some members and to the centre, and its `Reading.surprises`."""
+
+    to_members: np.ndarray
+    to_center: np.ndarray
+    surprises: np.ndarray
+
+
+@dataclass(frozen=True)
 class Whitening:
     """An encoder that only whitens, with what it was fitted to. Each array has an entry for every row of the sample.
 
@@ -42,8 +51,8 @@ class Whitening:
     z_scores: np.ndarray
     latents: np.ndarray
 
-    def held_out_squares(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's squared distances to the `members` and to the centre, had its own part not been fitted.
+    def held_out(self, members: np.ndarray) -> HeldOut:
+        """Where each row would lie, beside the rows at the positions `members`, had its own part not been fitted.
 
         Taking a part out of the covariance stretches the space along that part's rows, by Woodbury's identity.
         Taking it out of the column scales stretches each column, which is worked out to the first order.
@@ -51,6 +60,8 @@ class Whitening:
         count, shrinkage, others = self.weights.sum(), self.shrinkage, self.latents[members]
         in_group = np.bincount(self.sample.groups, self.weights)[self.sample.groups]
         to_members, to_center = squared_distances(self.latents, others), np.square(self.latents).sum(axis=1)
+        decorrelation = self.encoder.whitening.T * self.scales
+        gradients, precisions = self.latents @ decorrelation, np.square(decorrelation).sum(axis=0)
         for takes in _fitted_parts(self.sample.parts, self.weights):
             weights, latents = self.weights[takes][..., None], self.latents[takes]
             # Without the part, its group's mean also moves away from it.
@@ -66,12 +77,14 @@ class Whitening:
             to_members[takes] += squared_distances(latents @ stretch.mT, (stretch @ others.T).mT)
             to_center[takes] = np.square(offsets).sum(axis=2) + np.square(along).sum(axis=2)
 
-            by_column = (offsets + along @ stretch) @ (self.encoder.whitening.T * self.scales)
+            by_column = (offsets + along @ stretch) @ decorrelation
             variance_left = np.maximum(1 - np.square(removed_z).sum(axis=1, keepdims=True), 1 / count**2)
             rescaled = shrinkage * np.vecdot(np.square(by_column), 1 / variance_left - 1)
             to_members[takes] = (to_members[takes] + rescaled[..., None]) * (count - 1) / count
             to_center[takes] = (to_center[takes] + rescaled) * (count - 1) / count
-        return to_members, to_center
+            narrowed = np.maximum(1 - shrinkage * precisions * (1 - variance_left), variance_left)
+            gradients[takes] = by_column / narrowed * (count - 1) / count
+        return HeldOut(to_members, to_center, gradients / self.scales)
 
 
 def fit_whitening(sample: Sample, fitted: np.ndarray, plan: ViewPlan, shrinkage: float) -> Whitening:

@@ -71,5 +71,6 @@ FAMILIES = (
         at_gain=ignores_gain,
         words="short sounds that stand out",
         column_words=octaves_of([*_REGION_CENTRES] * _SHAPES),
+        shapes=_SHAPES,
     ),
 )
