@@ -12,7 +12,6 @@ import wiperqc
 from wiperqc.dataset.columns import to_dataset
 from wiperqc.detectors import DEFAULT_METHOD, PAPER_METHOD
 from wiperqc.evaluation import Plan, evaluate
-from wiperqc.evaluation.metrics import METRICS, measure
 from wiperqc.evaluation.protocols import number_units
 from wiperqc.evaluation.tables import markdown, metric_table
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
@@ -128,31 +127,6 @@ def kinds(models: int, tests: int) -> None:
                     run[way, f"{name}, {truth}"] = flagged(model, iter(recordings), group)
         runs.append(run)
     print_means(runs, "Flagged, %")
-
-
-@main.command("labelled-faults")
-@click.option("--models", default=10)
-@click.option("--tests", default=40)
-def labelled_faults(models: int, tests: int) -> None:
-    """The same training with and without five labelled faults, all single events."""
-    runs = []
-    for _ in range(models):
-        table = training_table(5, 45)
-        faults = table_of(list(parts(5, SHORT_FAULTS, once=True)), [FAULTY] * 5)
-        new = [*parts(tests), *parts(tests, SHORT_FAULTS, once=True)]
-        trained = {"None": wiperqc.train(table), "Five": wiperqc.train(pd.concat([table, faults], ignore_index=True))}
-        runs.append({})
-        for name, model in trained.items():
-            results = [wiperqc.inspect(each.samples, model, sample_rate=RATE) for each in new]
-            for each, result in zip(new, results, strict=True):
-                if result.score is None:
-                    click.echo(f"Refused a part with the fault {each.truth.fault}: {result.reason}", err=True)
-            scores = np.array([1e9 if result.score is None else result.score for result in results])
-            found = measure(np.arange(2 * tests) >= tests, scores, scores > model.threshold)
-            runs[-1] |= {
-                (name, METRICS[key]): 100 * found[key] for key in ("auc", "detection_rate", "false_alarm_rate")
-            }
-    print_means(runs, "Labelled faults")
 
 
 if __name__ == "__main__":

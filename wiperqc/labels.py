@@ -19,3 +19,12 @@ _WORDS = {
 def label_of(word: str) -> str | None:
     """The label that a word stands for, whatever its case, spaces and dots (`n.i.O.`), or None."""
     return _WORDS.get("".join(unicodedata.normalize("NFKC", word).replace(".", "").split()).casefold())
+
+
+def tidy_fault_name(name: str) -> str:
+    """The name with single spaces, and with its accents composed, which macOS does not do in the names of folders.
+
+    >>> tidy_fault_name(" worn   blade ")
+    'worn blade'
+    """
+    return " ".join(unicodedata.normalize("NFC", name).split())

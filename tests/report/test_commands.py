@@ -12,7 +12,7 @@ import pytest
 
 import wiperqc
 from wiperqc.simulator import write_simulated_set
-from wiperqc.training.labelling import most_informative
+from wiperqc.training.labelling import worth_labelling
 
 
 def links_of(path):
@@ -108,7 +108,7 @@ def test_train_writes_the_models_page(run, table):
         return re.findall(r'<td class="name">(.*?)<', page.partition(f'id="{name}"')[2].partition("</table>")[0])
 
     assert listed("suspects") == [suspect.file for suspect in model.summary.suspects] != []
-    assert listed("to-label") == [model.references.files[n] for n in most_informative(model, 10)]
+    assert listed("to-label") == [model.references.files[n] for n in worth_labelling(model)[:10]]
     assert model.id in page and page.count("<polyline") == 3
 
 

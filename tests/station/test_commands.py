@@ -12,7 +12,7 @@ def test_retraining_from_the_command_line_goes_live_only_when_accepted(run, stat
     assert "no decisions to learn from" in run("retrain").stderr
     send(station, good(0), "1", "good")
     output = run("retrain").stdout
-    assert "It learned from 1 good and 0 faulty answers" in output and "Too few answers" in output
+    assert "It learned from 1 good and 0 faulty answers" in output and "Compared on 1 good" in output
     assert live_model(station.store).id == model.id
     assert run("retrain", "--accept").exit_code == 0
     assert send(station, good(1))["model"][:12] in output.splitlines()[-1]

@@ -90,13 +90,13 @@ def inspect(
             results = report.of_recordings(model, paths, planned, workers)
         else:
             results = run_jobs(model, planned, workers, inspection_of)
-    status = show_all(results, as_json)
+    status = show_all(results, as_json, knows_faults=bool(model.known_faults))
     if report:
         note(f"Wrote {report.path}.")
     raise SystemExit(status)
 
 
-def show_all(results: Iterable[Inspection], as_json: bool) -> int:
+def show_all(results: Iterable[Inspection], as_json: bool, knows_faults: bool = False) -> int:
     """Print the results as they come, and give the exit status."""
     verdicts: Counter[str] = Counter()
     for result in results:
@@ -104,18 +104,20 @@ def show_all(results: Iterable[Inspection], as_json: bool) -> int:
         if as_json:
             click.echo(json.dumps(result.to_dict(), allow_nan=False))
         else:
-            _show(result)
+            _show(result, knows_faults)
     if verdicts.total() > 1:
         note(", ".join(f"{verdicts[verdict]} {verdict}" for verdict in EXIT_STATUS))
     return max(EXIT_STATUS[verdict] for verdict in verdicts)
 
 
-def _show(result: Inspection) -> None:
+def _show(result: Inspection, knows_faults: bool) -> None:
     click.echo(f"{click.style(result.verdict.upper(), _COLORS[result.verdict], bold=True)}  {plain(result.file)}")
     if result.reason:
         say(f"  {result.reason}")
     if result.score is None:
         return click.echo()
+    if knows_faults and result.verdict != "pass":
+        say(f"  {result.likeness}")
     facts = [
         f"score {result.score:.3g} (review above {result.threshold:.3g}, fail above {result.fail_threshold:.3g})",
         result.probability is not None and f"fault probability {result.probability:.0%}",

@@ -25,6 +25,9 @@ def retrain(folder: Path, training: Path | None, accept: bool, discard: bool, ro
     if accept + discard + roll_back + bool(training) > 1:
         raise click.UsageError("give only one of --training, --accept, --discard and --roll-back")
     with Store(folder, create=False) as store:
+        if accept:
+            with store.reading() as db:
+                _warn(models.candidate(db))
         if accept or roll_back:
             return say(f"The model {(models.accept if accept else models.roll_back)(store)[:12]} is live.")
         if discard:
@@ -38,4 +41,10 @@ def retrain(folder: Path, training: Path | None, accept: bool, discard: bool, ro
     header = [{"title": "", "live": "live", "candidate": "candidate"}] if review["lines"] else []
     for line in header + review["lines"]:
         say("  {title:42}{live:>12}{candidate:>12}".format_map(line))
+    _warn(candidate)
     say(f"The candidate {candidate.id[:12]} waits. To make it live, run this command with --accept.")
+
+
+def _warn(candidate: models.Candidate | None) -> None:
+    for warning in candidate.warnings if candidate else ():
+        say(f"Warning: {warning}")

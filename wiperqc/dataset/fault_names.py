@@ -1,13 +1,12 @@
 """What a table says about its faults beyond the label: the plant's name for each, and which are limit samples."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from wiperqc.errors import WiperQCError
-from wiperqc.labels import FAULTY, SHEET_PREFIX, UNLABELED, label_of
+from wiperqc.labels import FAULTY, SHEET_PREFIX, UNLABELED, label_of, tidy_fault_name
 
 FAULT, LIMIT = "fault", "limit"
 _YES = ("yes", "y", "true", "x", "1", "1.0", "ja", "wahr")
@@ -23,15 +22,6 @@ def fault_names(table: pd.DataFrame, files: np.ndarray, features: Sequence[str])
     written = _cells(table, FAULT, features)
     names = (tidy_fault_name(name or _subfolder(file)) for name, file in zip(written, files, strict=True))
     return np.array([spellings.setdefault(name.casefold(), name) for name in names], dtype=object)
-
-
-def tidy_fault_name(name: str) -> str:
-    """The name with single spaces, and with its accents composed, which macOS does not do in the names of folders.
-
-    >>> tidy_fault_name(" worn   blade ")
-    'worn blade'
-    """
-    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def limit_marks(table: pd.DataFrame, labels: np.ndarray, features: Sequence[str], origin: object) -> np.ndarray:

@@ -55,15 +55,9 @@ class Excess:
         return np.maximum(quick, self.clear_lasting_db)
 
 
-def good_rows(references: References, group: int) -> np.ndarray:
-    """The positions of the group's good recordings, or of all good ones if it has none."""
-    in_group = references.good & (references.groups == group)
-    return np.flatnonzero(in_group if in_group.any() else references.good)
-
-
 def measure_excess(references: References, group: int, bands: BandSpectrogram, reversals: Sequence[Reversal]) -> Excess:
     """Compare a recording's `bands` with the good recordings of its `group` that are most like it."""
-    measures, own_db, good = references.measures, lasting_db(bands), good_rows(references, group)
+    measures, own_db, good = references.measures, lasting_db(bands), references.good_in(group)
     unlikeness = np.abs(measures["lasting_db"][good] - own_db).sum(axis=1)
     peers = good[np.argsort(unlikeness, kind="stable")[: min(max(len(good) // 2, _FEWEST_PEERS), _MOST_PEERS)]]
     usual_db, spread_db = _usual(measures["lasting_db"][peers])

@@ -7,7 +7,6 @@ import numpy as np
 
 from wiperqc.acoustics.levels import Levels
 from wiperqc.acoustics.reversals import Reversal
-from wiperqc.explain.excess import good_rows
 from wiperqc.model.contents import References
 
 END_NAMES = "heavier end", "lighter end"
@@ -84,7 +83,7 @@ def reversal_levels(
 
 def good_ranges(references: References, group: int, offset_db: float) -> list[GoodRange]:
     """One for each end, or none if most good recordings show no cycle."""
-    extremes = references.measures["reversal_db"][good_rows(references, group)]
+    extremes = references.measures["reversal_db"][references.good_in(group)]
     cyclic = np.sort(extremes[np.isfinite(extremes).all(axis=1)], axis=0)
     if 2 * len(cyclic) <= len(extremes):
         return []

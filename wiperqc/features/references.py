@@ -90,3 +90,9 @@ def reference_values(description: Description) -> np.ndarray:
         decibels((meters[clear] if clear.any() else meters).max(axis=0)),
     ]
     return np.hstack(values, dtype=np.float32)
+
+
+def reference_measures(description: Description) -> dict[str, np.ndarray]:
+    """The `reference_values` by name, each as (1, width)."""
+    values = np.split(reference_values(description)[None], np.cumsum([*REFERENCE_WIDTHS.values()])[:-1], axis=1)
+    return dict(zip(REFERENCE_WIDTHS, values, strict=True))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +19,11 @@ from wiperqc.explain.reasons import as_sentence, event_reason, score_reason
 from wiperqc.explain.reversal_levels import good_ranges, reversal_levels
 from wiperqc.features.catalog import feature_values, with_gain
 from wiperqc.features.description import Description, describe, excerpt
+from wiperqc.features.references import reference_measures
 from wiperqc.files import printable
 from wiperqc.health.norms import Vitals
 from wiperqc.inspection.conditions import Conditions, check_conditions
+from wiperqc.inspection.precedents import with_precedents
 from wiperqc.inspection.result import FAIL, INVALID, PASS, Inspection
 from wiperqc.model.contents import Acoustics, Model, References
 from wiperqc.scoring.breakdown import AttentionHead
@@ -146,9 +148,8 @@ def _judge(
     neighbors, heads = attribute(model, analysis.heads)
     inspection = replace(
         blank,
-        verdict=FAIL if past_limit else model.verdict(score),
+        verdict=model.verdict(score),
         score=score,
-        reason=past_limit,
         probability=model.probability(score),
         group=model.groups[group] if model.groups else None,
         cycles_per_minute=60 / description.cycle_s if description.cycle_s else None,
@@ -161,6 +162,11 @@ def _judge(
         heads=heads,
         neighbors=neighbors,
     )
+    if model.known_faults or model.limit_samples:
+        measures = partial(reference_measures, description)
+        inspection = with_precedents(model, inspection, rows, breakdown.scores, breakdown.cues, group, measures)
+    if past_limit:
+        inspection = replace(inspection, verdict=FAIL, reason=past_limit)
     return DetailedInspection(inspection if inspection.verdict == PASS else _explained(inspection, analysis), analysis)
 
 
@@ -170,7 +176,7 @@ def _refuse(problem: str | None) -> None:
 
 
 def _explained(inspection: Inspection, analysis: AnalyzedRecording) -> Inspection:
-    """The inspection with its events, and with a reason if a level limit has not given one."""
+    """The inspection with its events, and with a reason if no limit has given one."""
     recording, description, heads = analysis.recording, analysis.description, inspection.scoring_heads
     events = find_events(analysis.excess, recording, description.bands, description.reversals)
     inspection = replace(inspection, events=events)

@@ -13,6 +13,15 @@ PASS, REVIEW, INVALID, FAIL = VERDICTS = "pass", "review", "invalid", "fail"
 
 
 @dataclass(frozen=True)
+class Resemblance:
+    """The labelled fault that a part is most like: its name if it has one, its file, and its place in the model."""
+
+    fault: str | None
+    file: str
+    reference: int
+
+
+@dataclass(frozen=True)
 class Inspection:
     """The result for one recording, or for one row of a table. What does not apply is None or empty.
 
@@ -30,9 +39,13 @@ class Inspection:
     threshold, fail_threshold : float
         The scores above which the verdict is `review`, and `fail`.
     reason : str or None
-        One sentence, unless the verdict is `pass`.
+        One sentence. A part that passes has one only if it does so by a limit sample.
     probability : float or None
         That of a fault, from 0 to 1, if the model was trained with labelled faults.
+    resembles : Resemblance or None
+        The known fault that a flagged part is like. None if it is like none.
+    limit_sample : str or None
+        The file of the limit sample that overruled the score, which is then set just across the threshold.
     group : str or None
         The group that it was judged in.
     channel : int or None
@@ -99,6 +112,8 @@ class Inspection:
     analysis_rate_hz: int | None = None
     pascals_per_unit: float | None = None
     neighbor_role: NeighborRole | None = None
+    resembles: Resemblance | None = None
+    limit_sample: str | None = None
     version: str = __version__
     events: list[Event] = field(default_factory=list)
     reversals: list[ReversalLevel] = field(default_factory=list, repr=False)
@@ -111,9 +126,17 @@ class Inspection:
         """The `heads` that made the score. A baseline's score has none."""
         return self.heads if self.neighbor_role == "score" else []
 
+    @property
+    def likeness(self) -> str:
+        """`resembles` as a sentence, for a flagged part and a model that knows some faults."""
+        if not (like := self.resembles):
+            return "It is like none of the known faults."
+        known = f"the known fault {like.fault}, as in" if like.fault else "the faulty"
+        return f"It is like {known} {like.file}."
+
     def to_dict(self) -> dict[str, Any]:
         """The object that `wiperqc inspect --json` prints, as plain values."""
-        return _as_dict(self)
+        return _as_dict(self) | {"resembles": self.resembles and _as_dict(self.resembles)}
 
 
 def _as_dict(record: Any) -> dict[str, Any]:

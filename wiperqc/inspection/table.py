@@ -15,6 +15,7 @@ from wiperqc.dataset.table import is_feature_table, read_table
 from wiperqc.errors import WiperQCError
 from wiperqc.explain.attribution import Head, attribute
 from wiperqc.files import printable
+from wiperqc.inspection.precedents import with_precedents
 from wiperqc.inspection.result import INVALID, PASS, Inspection
 from wiperqc.model.contents import Model
 from wiperqc.scoring.breakdown import AttentionHead
@@ -37,14 +38,19 @@ def inspect_table(model: Model, table: pd.DataFrame, origin: str, group: str | N
         ):
             digest = hashlib.sha256(values.tobytes()).hexdigest()
             blank = Inspection(file, digest, model.id, INVALID, None, model.threshold, model.fail_threshold)
-            score, missing = float(breakdown.scores[position]), np.flatnonzero(np.isnan(values))
+            judged = _judged(model, blank, float(breakdown.scores[position]), number, breakdown.heads(position))
+            if model.known_faults or model.limit_samples:
+                own = [position]
+                judged = with_precedents(
+                    model, judged, rows[block][own], breakdown.scores[own], breakdown.cues[own], number
+                )
             # The median stands in for a missing value. That can show a fault in the others, but never clear the part.
-            if len(missing) == len(values):
+            if len(missing := np.flatnonzero(np.isnan(values))) == len(values):
                 yield replace(blank, reason="All its values are missing; measure it again.")
-            elif len(missing) and model.verdict(score) == PASS:
+            elif len(missing) and judged.verdict == PASS:
                 yield replace(blank, reason=f"Its value for {model.columns[missing[0]]} is missing; measure it again.")
             else:
-                yield _judged(model, blank, score, number, breakdown.heads(position))
+                yield judged
 
 
 def _judged(model: Model, blank: Inspection, score: float, group: int, attention: list[AttentionHead]) -> Inspection:

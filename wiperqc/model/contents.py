@@ -1,5 +1,6 @@
 """What a model holds: all that a verdict needs, without the training recordings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -18,13 +19,16 @@ from wiperqc.labels import SHEET_PREFIX
 from wiperqc.model.summary import TrainingSummary
 from wiperqc.scoring.breakdown import RowScorer
 from wiperqc.scoring.calibration import Calibration
+from wiperqc.scoring.known_faults import KnownFaults
 from wiperqc.scoring.length import LengthAllowance
+from wiperqc.scoring.limit_samples import LimitSamples
 from wiperqc.scoring.scorer import Scorer
 
 MODEL_FORMAT = 2
 MANIFEST = "model.json"
 FAIL_RATE_SHARE = 0.1
 RATE_RANGE = (1e-5, 0.5)
+_SPECTRA = "lasting_db", "stroke_ceiling_db", "ceiling_db"
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,26 @@ class References:
     hashes: list[str]
     labels: list[str]
     calibrates_as: list[str]  # See `Dataset.calibrates_as`.
+    faults: list[str]  # The plant's names for them.
     groups: np.ndarray
     scores: np.ndarray  # Held out.
     good: np.ndarray  # Neither labelled faulty nor suspect.
     measures: dict[str, np.ndarray]  # By the names of `dataset.rows.MEASURE_WIDTHS`.
+
+    def good_in(self, group: int) -> np.ndarray:
+        """The positions of the group's good rows, or of all good ones if it has none."""
+        in_group = self.good & (self.groups == group)
+        return np.flatnonzero(in_group if in_group.any() else self.good)
+
+    def highest_excess_db(self, measures: Mapping[str, np.ndarray], groups: np.ndarray) -> np.ndarray:
+        """For recordings with these `measures`, the most by which any band stands above good parts. 0 in a table."""
+        excess = np.zeros(len(groups))
+        if self.measures:
+            own, usual = (np.hstack([each[name] for name in _SPECTRA]) for each in (measures, self.measures))
+            for group in np.unique(groups):
+                high = np.quantile(usual[self.good_in(group)], 0.95, axis=0)
+                excess[groups == group] = (own[groups == group] - high).max(axis=1)
+        return excess
 
 
 @dataclass(frozen=True)
@@ -99,6 +119,10 @@ class Model:
         The training rows that can be named as neighbours.
     summary : TrainingSummary
         What training found out.
+    known_faults : KnownFaults or None
+        What names a flagged part's fault, if faults were labelled.
+    limit_samples : LimitSamples or None
+        The accepted and rejected borderline parts, which overrule the thresholds.
 
     Examples
     --------
@@ -127,6 +151,8 @@ class Model:
     acoustics: Acoustics | None
     references: References
     summary: TrainingSummary
+    known_faults: KnownFaults | None = None
+    limit_samples: LimitSamples | None = None
 
     @cached_property
     def content(self) -> bytes:

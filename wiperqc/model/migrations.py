@@ -22,6 +22,7 @@ def _from_format_1(model: Record, arrays: Arrays) -> None:
     _scorer_from_format_1(model["scorer"], arrays)
     del model["summary"]["rare_kind"]
     model["summary"]["identifiers"] = []
+    model["references"]["faults"] = [""] * len(model["references"]["files"])
     model["references"]["calibrates_as"] = _calibrates_as(model["references"], model["calibration"], arrays)
     _calibration_from_format_1(model["calibration"], arrays)
     if baseline := model["baseline"]:

@@ -1,6 +1,6 @@
 """What training found out, kept in the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +12,14 @@ class Suspect:
     file: str
     label: str
     score: float
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """A faulty part that is of the sort of an `accepted` limit sample, and no worse. Both are given by their files."""
+
+    accepted: str
+    faulty: str
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,10 @@ class TrainingSummary:
         The held-out false-alarm rate, where the threshold is the paper's own.
     losses : ndarray of shape (epochs, 3)
         The enclosure, graph and centre-pull losses. Empty for a baseline.
+    contradictions : list of Contradiction
+        Between accepted limit samples and labelled faults.
+    past_limit_scores : list of float
+        The held-out scores of the good references that a rejected limit sample flags.
 
     Examples
     --------
@@ -61,3 +73,5 @@ class TrainingSummary:
     fault_scores: np.ndarray  # Of the labelled faults, held out.
     own_threshold_rate: float | None  # The held-out false-alarm rate, where the threshold is the paper's own.
     losses: np.ndarray  # (epochs, 3): enclosure, graph and centre pull. Empty for a baseline.
+    contradictions: list[Contradiction] = field(default_factory=list)
+    past_limit_scores: list[float] = field(default_factory=list)

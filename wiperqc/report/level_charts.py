@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wiperqc.acoustics.spectra import BAND_COUNT, decibels
-from wiperqc.explain.excess import good_rows
 from wiperqc.features.references import lasting_db, meter_powers
 from wiperqc.inspection.recording import AnalyzedRecording, level_scale
 from wiperqc.inspection.result import Inspection
@@ -58,7 +57,7 @@ def spectra(model: Model, result: Inspection, analysis: AnalyzedRecording) -> di
 
     def spectrum(own_db: np.ndarray, measure: str) -> Spectrum:
         own_db, stored = own_db[:BAND_COUNT] + offset_db, model.references.measures[measure][:, :BAND_COUNT] + offset_db
-        low, high = np.percentile(stored[good_rows(model.references, analysis.group)], _RANGE_PERCENTILES, axis=0)
+        low, high = np.percentile(stored[model.references.good_in(analysis.group)], _RANGE_PERCENTILES, axis=0)
         y = axis_around(np.r_[own_db, low, high], ticks=4, upward=True)
         good_range = points(x, y, np.r_[hz, hz[::-1]], np.r_[low, high[::-1]])
         return Spectrum(

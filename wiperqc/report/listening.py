@@ -53,6 +53,7 @@ class Listening:
     levels: ColorScale
     own: Track
     neighbors: list[tuple[Neighbor, Track | str]]
+    known_fault: Track | str | None  # The one that it resembles.
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def prepare_listening(
     turns = [replace(turn, time_s=turn.time_s - start_s) for turn in analysis.description.reversals]
     own = _Clip(samples, [turn for turn in turns if 0 <= turn.time_s < seconds], spectrogram_db(samples, rate, hz))
     neighbors = result.neighbors[:NEIGHBORS_HEARD]
-    others = [_neighbor_clip(model, neighbor.reference, audio_folder, len(samples), hz) for neighbor in neighbors]
+    heard = [each.reference for each in (*neighbors, result.resembles) if each]
+    others = [_neighbor_clip(model, reference, audio_folder, len(samples), hz) for reference in heard]
 
     # One gain and one colour scale serve all, so that a louder part sounds and looks louder.
     clips = [own, *(clip for clip in others if isinstance(clip, _Clip))]
@@ -91,6 +93,7 @@ def prepare_listening(
         turns = [(turn.end, round(turn.time_s, 3)) for turn in clip.reversals]
         return Track(_flac(clip.samples * gain, rate), levels.picture(clip.levels_db), len(clip.samples) / rate, turns)
 
+    tracks = [clip if isinstance(clip, str) else track(clip) for clip in others]
     frames = slice(round(start_s / bands.hop_s), round((start_s + seconds) / bands.hop_s) + 1)
     events = [event for event in result.events if event.end_s > time.low and event.start_s < time.high]
     return Listening(
@@ -102,10 +105,8 @@ def prepare_listening(
         excess_picture=EXCESS_SCALE.picture(analysis.excess.by_band_db(frames)),
         levels=levels,
         own=track(own),
-        neighbors=[
-            (neighbor, clip if isinstance(clip, str) else track(clip))
-            for neighbor, clip in zip(neighbors, others, strict=True)
-        ],
+        neighbors=list(zip(neighbors, tracks, strict=False)),
+        known_fault=tracks[-1] if result.resembles else None,
     )
 
 

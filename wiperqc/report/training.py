@@ -9,7 +9,7 @@ from wiperqc.report.level_charts import Trace
 from wiperqc.report.pages import render
 from wiperqc.report.score_chart import score_chart
 from wiperqc.training.findings import findings
-from wiperqc.training.labelling import most_informative
+from wiperqc.training.labelling import worth_labelling
 
 _LOSS_NAMES = "Enclosure", "Graph", "Centre pull"
 _WORTH_LABELLING = 10
@@ -31,7 +31,7 @@ def model_page(model: Model) -> str:
         findings=findings(model),
         scores=score_chart(model, rows),
         losses=dict(zip(_LOSS_NAMES, map(_curve, summary.losses.T), strict=True)) if has_losses else {},
-        to_label=most_informative(model, _WORTH_LABELLING),
+        to_label=worth_labelling(model)[:_WORTH_LABELLING],
     )
 
 

@@ -87,6 +87,10 @@ class ScoreBreakdown(Protocol):
     def scores(self) -> np.ndarray:
         """One for each row. Higher is more anomalous."""
 
+    @property
+    def cues(self) -> np.ndarray:
+        """(rows, cues): the `Cues` of the default detector, whatever the method. A model of format 1 has none."""
+
     def heads(self, row: int) -> list[AttentionHead]:
         """The attention heads of the row at this position."""
 

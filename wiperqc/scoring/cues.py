@@ -20,6 +20,8 @@ import numpy as np
 
 from wiperqc.scoring.view import View
 
+_PEAK_WORTH = 0.55  # Of the highs and lows over many bands, beside a view's deviation. They are noisier.
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -77,12 +79,17 @@ class Cues:
         numbers = np.arange(len(self.shapes))
         return np.r_[numbers, numbers.repeat(2 * np.array(self.shapes))]
 
+    @property
+    def worth(self) -> np.ndarray:
+        """What each cue is multiplied by where they are compared."""
+        is_band = np.array([len(each) for each in self.surprise_spreads]) > self.shapes
+        return np.r_[np.ones(len(self.shapes)), np.where(is_band, _PEAK_WORTH, 1).repeat(2 * np.array(self.shapes))]
+
 
 def raw_cues(deviations: np.ndarray, surprises: Sequence[np.ndarray], shapes: Sequence[int]) -> np.ndarray:
     """`Cues.of` before its last scaling, from `surprises` in standard deviations."""
     runs = [each.reshape(len(each), count, -1) for each, count in zip(surprises, shapes, strict=True)]
-    # The logarithm tames the long tail of a maximum, or one odd good part would outweigh the examples.
-    return np.hstack([deviations, *(np.log1p(_soft_peak(sign * run)) for run in runs for sign in (1, -1))])
+    return np.hstack([deviations, *(_peaks(sign * run) for run in runs for sign in (1, -1))])
 
 
 def example_cues(views: Sequence[View], readings: Sequence[Reading], shown: np.ndarray) -> np.ndarray:
@@ -98,7 +105,9 @@ def example_cues(views: Sequence[View], readings: Sequence[Reading], shown: np.n
     return np.column_stack(nearness + alignment)
 
 
-def _soft_peak(values: np.ndarray) -> np.ndarray:
-    """log(1 + sum(exp(values))) over the last axis."""
-    top = values.max(axis=-1, initial=0)
-    return top + np.log(np.exp(-top) + np.exp(values - top[..., None]).sum(axis=-1))
+def _peaks(runs: np.ndarray) -> np.ndarray:
+    """The soft maximum of 0 and the values along the last axis."""
+    top = runs.max(axis=-1, initial=0)
+    peaks = top + np.log(np.exp(-top) + np.exp(runs - top[..., None]).sum(axis=-1))
+    # The logarithm tames the long tail of a maximum, or one odd good part would outweigh the examples.
+    return np.log1p(peaks) if runs.shape[-1] > 1 else peaks

@@ -11,6 +11,7 @@ from wiperqc.scoring.breakdown import AttentionHead, ColumnTerms
 from wiperqc.scoring.cues import Cues, Reading, read_view
 from wiperqc.scoring.fusion import Fusion
 from wiperqc.scoring.lessons import Lessons
+from wiperqc.scoring.limit_samples import Signs
 from wiperqc.scoring.view import View, ViewScores
 
 _BLOCK_ROWS = 4096
@@ -53,6 +54,12 @@ class Scorer:
             terms = [lesson.terms(cues, self.views, readings) for lesson in self.lessons.lessons]
             scores, shares = self.lessons.apply(scores, shares, terms, groups, self.cues)
         return scores, deviations, shares
+
+    def signs(self, cues: np.ndarray, groups: np.ndarray, excess_db: np.ndarray) -> Signs:
+        """What limit samples are compared with, for rows that have these `cues`."""
+        assert self.cues
+        deviations = (cues * self.cues.spreads + self.cues.centers)[:, : len(self.views)]
+        return Signs(groups, self.fusion.fuse(deviations, groups)[0], cues * self.cues.worth, excess_db)
 
     @cached_property
     def _examples(self) -> list[np.ndarray]:

@@ -1,5 +1,7 @@
 """A model's training in plain sentences: what it learned from, what to expect of it, and what to listen to."""
 
+from collections import Counter
+
 import numpy as np
 
 from wiperqc.features.catalog import FAMILIES
@@ -18,6 +20,7 @@ def findings(model: Model) -> list[str]:
         *_left_out(model),
         _false_alarms(model),
         _faults(model),
+        *_limit_samples(model),
         *_doubts(model),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -86,10 +89,37 @@ def _percent(share: float) -> str:
 
 
 def _faults(model: Model) -> str:
-    scores = model.summary.fault_scores
+    scores, references = model.summary.fault_scores, model.references
     if not len(scores):
         return "No faults are labelled, so the share that it misses is unknown."
-    return f"Held out, it misses {np.sum(scores <= model.threshold)} of the {len(scores)} labelled faults."
+    faults = np.flatnonzero(np.array(references.labels) == FAULTY)
+    faults, count = faults[np.argsort(references.scores[faults])], int(np.sum(scores <= model.threshold))
+    missed = [references.files[fault] for fault in faults if references.scores[fault] <= model.threshold]
+    sentence = f"Held out, it misses {count} of the {len(scores)} labelled faults"
+    sentence += f": {_listed(missed, count)}. Check their labels, or add more like them." if missed else "."
+    names = Counter(references.faults[fault] for fault in faults if references.faults[fault])
+    listed = _listed([f"{name} ({number})" for name, number in sorted(names.items())])
+    return sentence + (f" It can name: {listed}." if names and model.known_faults else "")
+
+
+def _limit_samples(model: Model) -> list[str]:
+    if not model.limit_samples:
+        return []
+    samples, summary = model.limit_samples.samples, model.summary
+    accepted = sum(sample.is_accepted for sample in samples)
+    sentence = f"Limit samples: {accepted} accepted and {len(samples) - accepted} rejected."
+    if accepted < len(samples):
+        added, good = np.sum(np.array(summary.past_limit_scores) <= model.threshold), model.references.good.sum()
+        sentence += f" The rejected also flag {added} of {good} good {_things(model)}"
+        sentence += f", so expect {_percent(added / good)} of false alarms on top." if added else "."
+    if not summary.contradictions:
+        return [sentence]
+    pairs = _listed([f"{each.accepted} and {each.faulty}" for each in summary.contradictions])
+    return [
+        sentence,
+        f"These contradict each other, since the first is accepted and the second is faulty but no worse: {pairs}. "
+        "A rejected limit sample overrules an accepted one, and that overrules any other label.",
+    ]
 
 
 def _doubts(model: Model) -> list[str]:

@@ -16,10 +16,12 @@ from wiperqc.errors import WiperQCError
 from wiperqc.features.banks import filter_banks
 from wiperqc.health.norms import norms_by_group
 from wiperqc.health.screening import unhealthy_rows
-from wiperqc.labels import FAULTY, LABELS, UNLABELED
+from wiperqc.labels import FAULTY, LABELS, NORMAL, UNLABELED
 from wiperqc.model.contents import Acoustics, LevelLimits, Model, References, check_rate, thresholds
 from wiperqc.model.summary import Suspect, TrainingSummary
 from wiperqc.training.length import fit_with_lengths
+from wiperqc.training.limit_samples import with_limit_samples
+from wiperqc.training.naming import fit_known_faults
 from wiperqc.training.probability import fit_platt
 from wiperqc.version import __version__
 
@@ -60,6 +62,9 @@ def train_model(data: Dataset, options: TrainingOptions, *, left_out: Mapping[st
 
 def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> Model:
     detector = make_detector(options.method, options.seed, **options.hyperparameters)
+    # An accepted limit sample is no usual good part. As one, it would be doubted, or would widen what counts as good.
+    marked, is_accepted = data[data.limits], data.limits & (data.labels == NORMAL)
+    data = data[~is_accepted] if is_accepted.any() else data
     detector.check_size(data.labels)
     sample, layout = prepare_sample(data)
     if data.settings:
@@ -85,7 +90,7 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
             length=length,
             limits=LevelLimits(),
         )
-    return Model(
+    model = Model(
         method=options.method,
         hyperparameters={name: value for name, value in detector.get_params().items() if name != "false_alarm_rate"},
         version=__version__,
@@ -102,12 +107,17 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
         acoustics=acoustics,
         references=_references(data[kept], sample.groups[kept], scores[kept], good[kept]),
         summary=_summary(data, fit, left_out, own_threshold_rate),
+        known_faults=fit_known_faults(sample[kept], fit.cues, good[kept]),
     )
+    if not len(marked):
+        return model
+    return with_limit_samples(model, marked, data[kept[sample.faulty[kept]]], fit.cues)
 
 
 def _references(kept: Dataset, groups: np.ndarray, scores: np.ndarray, good: np.ndarray) -> References:
-    files, folders, hashes, labels = (text.tolist() for text in (kept.files, kept.folders, kept.hashes, kept.labels))
-    return References(files, folders, hashes, labels, kept.calibrates_as.tolist(), groups, scores, good, kept.measures)
+    texts = kept.files, kept.folders, kept.hashes, kept.labels, kept.calibrates_as, kept.faults
+    files, folders, hashes, labels, calibrates_as, faults = (text.tolist() for text in texts)
+    return References(files, folders, hashes, labels, calibrates_as, faults, groups, scores, good, kept.measures)
 
 
 def _summary(

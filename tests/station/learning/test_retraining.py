@@ -1,26 +1,26 @@
 import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, islice
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import wiperqc
-from tests.station.rig import good, send, squealing, upload
+from tests.sounds import wiper
+from tests.station.rig import as_wav, good, send, squealing, upload
 from wiperqc.errors import WiperQCError
+from wiperqc.inspection.conditions import Conditions
 from wiperqc.station.learning.base_table import keep_base_table
-from wiperqc.station.learning.retraining import is_held_out, retrain
+from wiperqc.station.learning.comparison import Case, compare
+from wiperqc.station.learning.retraining import retrain
 from wiperqc.station.line.intake import Station
 from wiperqc.station.store import models
 from wiperqc.station.store.database import Store
+from wiperqc.station.store.results import get_result
 from wiperqc.station.store.review import decide, queue
 
 NORMALS = 12  # In the `model` fixture.
-
-
-def serials(held_out):
-    return (serial for serial in map(str, count()) if is_held_out(serial) == held_out)
 
 
 def retrained(store):
@@ -46,22 +46,15 @@ def quick(store, table, tmp_path):
     return quick
 
 
-def test_decisions_become_labels_and_the_candidate_is_compared_on_others(station, quick):
+def test_every_decision_becomes_a_label_and_is_compared_on(station, quick):
     live = quick(false_alarm_rate=0.1, max_laeq_db=-10)
-    taught, kept = serials(held_out=False), serials(held_out=True)
-    learned = [send(station, good(0), next(taught), "good"), send(station, squealing(0), next(taught), "faulty")]
-    send(station, good(1), next(taught), "bad_recording")
-    send(station, good(2), next(taught))
-    held = [send(station, good(10 + i), next(kept), "good") for i in range(5)]
-    held += [send(station, squealing(1 + i), next(kept), "faulty") for i in range(4)]
-
-    review = retrain(station.store).review
-    assert review["lines"] == [] and review["remark"].startswith("Too few answers to compare the models: 5 good and 4")
-
-    held.append(send(station, squealing(5), next(kept), "faulty"))
+    learned = [send(station, good(0), answer="good"), send(station, squealing(0), answer="faulty")]
+    send(station, good(1), answer="bad_recording")
+    send(station, good(2))
     waiting = retrain(station.store)
     candidate = models.stored_model(station.store, waiting.id)
-    assert {"title": "Faults missed", "live": "0 of 5", "candidate": "0 of 5"} in waiting.review["lines"]
+    assert {"title": "Faults missed", "live": "0 of 1", "candidate": "0 of 1"} in waiting.review["lines"]
+    assert waiting.review["remark"].startswith("Compared on 1 good and 1 faulty") and waiting.warnings == []
     assert set(candidate.references.hashes) - set(live.references.hashes) == {each["sha256"] for each in learned}
     assert candidate.summary.counts == {"normal": NORMALS + 1, "unlabeled": 40, "faulty": 1}
     assert (candidate.false_alarm_rate, candidate.acoustics.limits) == (0.1, live.acoustics.limits)
@@ -69,17 +62,87 @@ def test_decisions_become_labels_and_the_candidate_is_compared_on_others(station
     assert models.live_model(station.store).id == live.id
 
 
+def test_the_candidate_gets_no_credit_for_knowing_the_part_that_it_was_shown(station, quick):
+    quick()
+    assert send(station, good(0), answer="faulty")["verdict"] == "pass"
+    assert retrain(station.store).review["lines"] == [
+        {"title": "Faults missed", "live": "1 of 1", "candidate": "1 of 1"}
+    ]
+
+
+def test_a_candidate_that_passes_what_the_live_model_caught_is_warned_of(station, model):
+    number = send(station, squealing(0), "S-7", "faulty")["id"]
+    with station.store.reading() as db:
+        case = Case(get_result(db, number), station.store.audio_path(number, ".wav"), Conditions(), fair=False)
+    assert compare(model, replace(model, threshold=1e9), [case]).warnings == [
+        "It misses more faults than the live model: 1 against 0.",
+        "It passes 1 faulty part(s) that the live model caught, such as S-7 (result 1).",
+    ]
+    assert compare(replace(model, threshold=1e9), model, [case]).warnings == []
+
+
+def test_a_changed_decision_is_warned_of_and_accept_is_not_highlighted(client, station, quick):
+    def warnings_after(number, **decision):
+        client.post(f"/results/{number}/decisions", json=decision).raise_for_status()
+        warnings = client.get("/models").json()["candidate"]["warnings"]
+        assert ('class="primary" data-post="/models/accept' in client.get("/model").text) == (not warnings)
+        return " ".join(warnings)
+
+    quick()
+    send(station, squealing(0), answer="faulty")
+    send(station, good(0))
+    retrain(station.store)
+    assert warnings_after(2, answer="good") == ""
+    assert "1 decision(s) that have since changed, such as that on result 1" in warnings_after(1, answer="undo")
+    assert warnings_after(1, answer="faulty", note="as before") == ""
+    assert warnings_after(1, answer="faulty", kind="tick")
+
+
+def test_eight_answers_through_the_api_halve_the_misses_and_name_the_fault(client, station, quick):
+    def results(seeds, **fault):
+        return [upload(client, as_wav(wiper(30_000 + seed, **fault))).json() for seed in seeds]
+
+    def passes(results):
+        return sum(result["verdict"] == "pass" for result in results)
+
+    quick()
+    fault = {"fault": "squeal", "excess_db": 3}
+    before = results(range(100, 140), **fault)
+    for result in results(range(8), **fault):
+        client.post(f"/results/{result['id']}/decisions", json={"answer": "faulty", "kind": " <i>Lip  noise"})
+    retrain(station.store)
+    client.post("/models/accept").raise_for_status()
+    after = results(range(100, 140), **fault)
+    assert passes(before) >= 13 and passes(after) <= passes(before) / 2
+    assert passes(results(range(200, 230))) >= 26
+    assert sum((result["resembles"] or {}).get("fault") == "<i>Lip noise" for result in after) >= 20
+    assert '<option value="&lt;i&gt;Lip noise">' in client.get("/review").text
+
+
+def test_limit_samples_and_names_outlive_retraining_from_the_recordings(store, simulated, tmp_path):
+    shutil.copytree(simulated / "train/normal", tmp_path / "data/normal")
+    for number in range(2):
+        (tmp_path / f"data/{number}.wav").write_bytes(squealing(number))
+    (tmp_path / "sheet.csv").write_text("file,label,fault,limit\n0.wav,ok,,yes\n1.wav,nok,howl,\n")
+    table = wiperqc.extract(tmp_path / "data", labels=tmp_path / "sheet.csv", jobs=1).table
+    models.give_model(store, wiperqc.train(table, hyperparameters={"epochs": 0}), tmp_path)
+    send(Station(store, audit_share=0), good(0), answer="good")
+    candidate = retrained(store)
+    assert [(each.file, each.is_accepted) for each in candidate.limit_samples.samples] == [("0.wav", True)]
+    assert set(candidate.references.faults) == {"", "howl"}
+
+
 def test_five_rounds_of_answering_flagged_parts_do_not_loosen_the_threshold(station, quick, table, model):
     """The line makes only good parts, and the expert says so of each that is flagged.
 
     In the control, the same answers pass for a fair sample. That shows what a loosened threshold looks like here.
     """
-    rate, taught = 0.4, serials(held_out=False)
+    rate = 0.4
     goods = table[model.references.good].assign(label="normal")
     first = quick(goods, false_alarm_rate=rate)
     for number in range(5):
         for seed in range(16 * number, 16 * number + 16):
-            send(station, good(seed), next(taught))
+            send(station, good(seed))
         answer_queue(station.store, "good", 16)
         last = retrained(station.store)
         models.accept(station.store)
@@ -98,15 +161,15 @@ def test_five_rounds_of_answering_flagged_parts_do_not_loosen_the_threshold(stat
 
 def test_the_papers_own_threshold_gives_way_to_a_fair_one(station, quick):
     assert quick(method="gar-dsvdd-paper", epochs=2).summary.own_threshold_rate is not None
-    send(station, good(0), next(serials(held_out=False)), "good")
+    send(station, good(0), answer="good")
     candidate = retrained(station.store)
     assert (candidate.method, candidate.threshold) == ("gar-dsvdd-paper", candidate.calibration.threshold(0.05))
 
 
 def test_audits_set_the_threshold_only_when_answered_in_their_order(store, quick):
     before, station = quick().calibration.normal_units, Station(store, audit_share=1, chance=random.Random(0))
-    for seed, serial in enumerate(islice(serials(held_out=False), 4)):
-        send(station, good(seed), serial, None if seed == 2 else "good")
+    for seed in range(4):
+        send(station, good(seed), answer=None if seed == 2 else "good")
     assert retrained(store).calibration.normal_units == before + 2
     answer_queue(store, "good", 1)
     assert retrained(store).calibration.normal_units == before + 4
@@ -120,6 +183,8 @@ def test_answers_on_the_pool_relabel_its_rows_and_guarantee_nothing(station, qui
     candidate = retrained(station.store)
     assert candidate.summary.counts == {"normal": NORMALS + 3, "unlabeled": 34, "faulty": 2}
     assert candidate.calibration.normal_units == live.calibration.normal_units
+    with station.store.reading() as db:
+        assert models.candidate(db).review["remark"].startswith("Compared on 3 good and 2 faulty")
 
 
 def test_groups_and_sheet_values_come_with_uploads_and_reach_the_candidate(client, station, table, quick):
@@ -127,7 +192,7 @@ def test_groups_and_sheet_values_come_with_uploads_and_reach_the_candidate(clien
     quick(table.assign(group=np.where(rows % 2, "Wet", "Dry"), sheet_volts=13 + rows % 3 / 2), with_columns=["volts"])
     assert "needs the group" in upload(client, good(0), value="volts=13").json()["detail"]
     assert "also needs volts" in upload(client, good(0), group="wet").json()["detail"]
-    assert upload(client, good(0), group="wet", value="Volts=13", serial=next(serials(False))).json()["group"] == "Wet"
+    assert upload(client, good(0), group="wet", value="Volts=13").json()["group"] == "Wet"
     client.post("/results/1/decisions", json={"answer": "good"})
     assert retrained(station.store).summary.group_counts == {"Dry": 26, "Wet": 27}
     assert 'data-value="volts"' in client.get("/").text
@@ -135,11 +200,11 @@ def test_groups_and_sheet_values_come_with_uploads_and_reach_the_candidate(clien
 
 def test_a_retrained_model_at_another_station_keeps_its_picked_normals_from_the_threshold(station, quick, tmp_path):
     before = quick().calibration.normal_units
-    for seed, serial in enumerate(islice(serials(held_out=False), 3)):
-        send(station, good(seed), serial, "good")
+    for seed in range(3):
+        send(station, good(seed), answer="good")
     with Store(tmp_path / "other") as other:
         models.give_model(other, retrained(station.store), tmp_path)
-        send(Station(other, audit_share=0), squealing(0), next(serials(held_out=False)), "faulty")
+        send(Station(other, audit_share=0), squealing(0), answer="faulty")
         candidate = retrained(other)
     assert (candidate.summary.counts["normal"], candidate.calibration.normal_units) == (NORMALS + 3, before)
 

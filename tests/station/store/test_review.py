@@ -10,7 +10,7 @@ from wiperqc.station.line.intake import Station
 from wiperqc.station.store.models import give_model
 from wiperqc.station.store.results import Arrival, add_result, daily_counts
 from wiperqc.station.store.review import decide, decisions_on, place, queue, tallies
-from wiperqc.training.labelling import most_informative
+from wiperqc.training.labelling import worth_labelling
 
 
 @pytest.fixture
@@ -87,11 +87,11 @@ def test_the_audit_draw_does_not_depend_on_the_recording(store):
     assert draws(good(0)) == draws(squealing(0)) and set(draws(good(0))) == {True, False}
 
 
-def test_the_pool_is_queued_most_informative_first_and_is_no_part_of_the_line(station, model):
+def test_the_pool_is_queued_highest_score_first_and_is_no_part_of_the_line(station, model):
     assert station.queue_pool(4) == "Queued 4 of the model's unlabelled recordings."
     station.queue_pool(2)
     with station.store.reading() as db:
-        assert [each.file for each in queue(db, 10)] == [model.references.files[i] for i in most_informative(model, 6)]
+        assert [each.file for each in queue(db, 10)] == [model.references.files[i] for i in worth_labelling(model)[:6]]
         assert daily_counts(db, 1) == {}
 
 

@@ -32,7 +32,7 @@ def test_from_upload_through_review_and_retraining_to_the_new_model_live(page, s
         press("k", then=first)
         press("g", then=second)
         press("u", then=first)
-        press("s", "n", *"big fault", "Enter", "f", then=second)
+        press("s", "w", *"lip buzz", "Enter", "n", *"big fault", "Enter", "f", then=second)
         press("b", then=third)
         press("g", then=None)
         expect(page.get_by_text("Nothing waits for an expert.")).to_be_visible()
@@ -42,11 +42,11 @@ def test_from_upload_through_review_and_retraining_to_the_new_model_live(page, s
             ["bad_recording"],
             ["good"],
         ]
-        assert (history[0][-1]["kind"], history[0][-1]["note"]) == ("squeal", "big fault")
+        assert (history[0][-1]["kind"], history[0][-1]["note"]) == ("lip buzz", "big fault")
 
         page.get_by_role("link", name="train the next model").click()
         page.get_by_role("button", name="Retrain").click()
-        expect(page.get_by_text("Too few answers to compare")).to_be_visible(timeout=RETRAINING_MS)
+        expect(page.get_by_text("Compared on 1 good and 1 faulty")).to_be_visible(timeout=RETRAINING_MS)
         candidate = client.get("/models").json()["candidate"]["id"]
         assert upload(client, good(1)).json()["model"] == model.id
         page.get_by_role("button", name="Accept and go live").click()

@@ -78,6 +78,11 @@ class BaselineScores:
     groups: np.ndarray
     scores: np.ndarray
 
+    @cached_property
+    def cues(self) -> np.ndarray:
+        """Those of the guide."""
+        return self.scorer.guide.break_down(self.rows, self.groups).cues
+
     def heads(self, row: int) -> list[AttentionHead]:
         """The baseline's own heads, or else those of the guide."""
         baseline, rows, groups = self.scorer.baseline, self.rows[[row]], self.groups[[row]]

@@ -33,8 +33,7 @@ SCATTER = 0.25  # Odd labels whose directions agree less than this are a wide ta
 # Labelled faults
 CLEAR_CUE = 3.0  # Deviations beyond which an example says no more for a cue, so that a gross one does not decide all.
 LESSON_SHARPNESS = 2.0  # Of the soft maximum over the lessons and the untaught score.
-LESSON_ODDS = 4.0  # That the next fault is of a kind that has been shown, once many have been.
-PEAK_WEIGHT = 0.3  # Of a view's highs and lows in a lesson, beside its other cues. They are many, and noisier.
+LESSON_ODDS = 2.0  # That the next fault is of a kind that has been shown, once many have been.
 
 # Faults hidden in the pool, where some are labelled
 TAIL_FREEDOM = 4.0  # Degrees of freedom of the scores of good parts, and of faults.

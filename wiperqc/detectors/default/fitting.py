@@ -110,7 +110,7 @@ def _join(
     good = sample.weights(trusted.mean(axis=1) >= 0.5)
     cues, own_cues = fit_cues(deviations, readings, plans, good, sample)
     if sample.faulty.any():
-        lessons, scores = fit_lessons(Evidence(sample, views, readings, scores, own_cues, good))
+        lessons, scores = fit_lessons(Evidence(sample, views, readings, scores, own_cues, cues.worth, good))
     return _JoinedViews(Scorer([plan.name for plan in plans], views, fusion, False, cues, lessons), scores, own_cues)
 
 

@@ -31,6 +31,8 @@ class Evidence:
     readings : list of Reading
     scores : ndarray of shape (rows,)
     cues : ndarray of shape (rows, cues)
+    worth : ndarray of shape (cues,)
+        See `Cues.worth`.
     good : ndarray of shape (rows,)
         The weight of each row that stands for good parts, and 0 for the others.
     """
@@ -40,6 +42,7 @@ class Evidence:
     readings: Sequence[Reading]
     scores: np.ndarray
     cues: np.ndarray
+    worth: np.ndarray
     good: np.ndarray
 
 
@@ -93,9 +96,7 @@ def _fit_lesson(evidence: Evidence, own: np.ndarray) -> tuple[Lesson, np.ndarray
     by_examples[alone] = np.tile(evidence.cues[alone, : len(evidence.views)], 2)
     cues = np.hstack([evidence.cues, by_examples])
 
-    view_count = len(evidence.views)
-    worth = np.ones(cues.shape[1])
-    worth[view_count : -2 * view_count] = np.sqrt(constants.PEAK_WEIGHT)
+    worth = np.r_[evidence.worth, np.ones(by_examples.shape[1])]
     leads = sample.weights(own)[:, None] * worth * cues.clip(-constants.CLEAR_CUE, constants.CLEAR_CUE)
     weights = _weights(leads.sum(axis=0), cues, good)
     scores = cues @ weights

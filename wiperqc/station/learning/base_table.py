@@ -8,9 +8,10 @@ import pandas as pd
 
 from wiperqc.dataset.columns import CALIBRATES_AS_COLUMN
 from wiperqc.dataset.extraction import extract_folder
+from wiperqc.dataset.fault_names import FAULT, LIMIT
 from wiperqc.dataset.table import is_feature_table, read_table, settings_of, write_table
 from wiperqc.errors import WiperQCError
-from wiperqc.labels import EXCLUDED
+from wiperqc.labels import EXCLUDED, FAULTY, NORMAL
 from wiperqc.model.contents import Model
 from wiperqc.parallel import Workers
 from wiperqc.station.store.database import Store
@@ -77,15 +78,33 @@ def _likely_tables(model: Model, folders: list[str]) -> Iterator[pd.DataFrame]:
 
 
 def _as_trained(table: pd.DataFrame, model: Model) -> pd.DataFrame:
-    """The table with the rows, labels and groups that the model had. Those may have come from another sheet."""
-    references = model.references
-    if len(references.hashes) == sum(model.summary.counts.values()):
-        table = table[table.ref_sha256.isin(references.hashes)].reset_index(drop=True)
-    # A model from another station also has rows that were picked for their scores, and may not calibrate.
-    remembered = {"label": references.labels, CALIBRATES_AS_COLUMN: references.calibrates_as}
-    if model.groups:
-        remembered["group"] = [model.groups[number] for number in references.groups]
+    """The table with the rows, and all facts about them, that the model had. Those may have come from another sheet."""
+    remembered = _remembered(model)
+    if len(model.references.hashes) == sum(model.summary.counts.values()):
+        table = table[table.ref_sha256.isin(remembered.index)].reset_index(drop=True)
     for column, values in remembered.items():
-        known = table.ref_sha256.map(dict(zip(references.hashes, values, strict=True)))
+        known = table.ref_sha256.map(values)
         table = table.assign(**{column: known.fillna(table[column]) if column in table else known})
     return table
+
+
+def _remembered(model: Model) -> pd.DataFrame:
+    """What the model knows of its training recordings, by their hashes."""
+    references, groups = model.references, np.array(model.groups or [""])
+    # A model from another station also has rows that were picked for their scores, and may not calibrate.
+    facts = {
+        "label": references.labels,
+        CALIBRATES_AS_COLUMN: references.calibrates_as,
+        "group": groups[references.groups],
+    }
+    if model.known_faults:
+        facts[FAULT] = references.faults
+    rows = [pd.DataFrame(facts, references.hashes)]
+    if limits := model.limit_samples:
+        labels = [NORMAL if sample.is_accepted else FAULTY for sample in limits.samples]
+        faults, hashes = [sample.fault for sample in limits.samples], [sample.sha256 for sample in limits.samples]
+        rows.append(
+            pd.DataFrame({"label": labels, "group": groups[limits.signs.groups], FAULT: faults, LIMIT: "yes"}, hashes)
+        )
+    known = pd.concat(rows).drop(columns=[] if model.groups else "group")
+    return known[~known.index.duplicated(keep="last")]

@@ -4,9 +4,8 @@ Answered recordings were mostly picked for their high scores. They teach the mod
 threshold, every round would loosen it. Only the base table and the audit may do that.
 """
 
-import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import pandas as pd
 
 from wiperqc import labels
 from wiperqc.dataset.columns import CALIBRATES_AS_COLUMN, to_dataset
+from wiperqc.dataset.fault_names import FAULT
 from wiperqc.dataset.rows import NUMBER_COLUMNS, file_row
 from wiperqc.dataset.spreadsheets import tidy_name
 from wiperqc.dataset.table import feature_columns, setting_values
@@ -27,11 +27,18 @@ from wiperqc.station.learning.base_table import keep_base_table, read_base_table
 from wiperqc.station.learning.comparison import Case, compare
 from wiperqc.station.store import models
 from wiperqc.station.store.database import Store
-from wiperqc.station.store.results import POOL, Result
-from wiperqc.station.store.review import BAD_RECORDING, FAULTY, GOOD, decided_results, first_open_audit
+from wiperqc.station.store.results import Result
+from wiperqc.station.store.review import (
+    BAD_RECORDING,
+    FAULTY,
+    GOOD,
+    decided_results,
+    fault_name,
+    first_open_audit,
+    last_decision,
+)
 from wiperqc.training.pipeline import TrainingOptions, train_model
 
-HOLD_OUT_ONE_IN = 4
 _MOST_COMPARED = 1000
 _LABELS = {GOOD: labels.NORMAL, FAULTY: labels.FAULTY}
 
@@ -42,14 +49,15 @@ def retrain(store: Store, training: Path | None = None) -> models.Candidate:
         with store.reading() as db:
             live = models.stored_model(store, models.live_id(db))
             root, answers, open_audit = models.root_of(db, live.id), decided_results(db), first_open_audit(db)
+            names, decided_up_to = {answer.id: fault_name(db, answer.id) for answer in answers}, last_decision(db)
         if not answers and not training:
             raise Conflict("there are no decisions to learn from; answer some recordings in the review queue first")
         base_path = keep_base_table(store, root, training)
         base = read_base_table(base_path)
         fair = {answer.id for answer in answers if answer.audit and answer.id < open_audit}
-        corrections, taught, held_out = _divide(answers, base, live)
-        added, left_out = _rows_of(store, live, taught, fair)
-        table = pd.concat([_corrected(base, corrections), *added], ignore_index=True)
+        in_base, judged = set(base.ref_sha256), [answer for answer in answers if answer.decision != BAD_RECORDING]
+        added, left_out = _rows_of(store, live, [each for each in judged if each.sha256 not in in_base], fair, names)
+        table = pd.concat([_corrected(base, answers, names), *added], ignore_index=True)
         # New rows have every descriptor family, and the base table may have been extracted with fewer.
         model = _train_like(live, table, feature_columns(base), str(base_path), left_out)
         # This also replaces the paper's own threshold, which every training row has a say in.
@@ -58,38 +66,19 @@ def retrain(store: Store, training: Path | None = None) -> models.Candidate:
             raise Conflict("the decisions change nothing in the live model; answer more recordings first")
 
         cases = [
-            Case(store.audio_path(each.id, each.suffix), _conditions(each), each.decision == FAULTY, each.id in fair)
-            for each in held_out[-_MOST_COMPARED:]
+            Case(each, store.audio_path(each.id, each.suffix), _conditions(each), each.id in fair)
+            for each in judged[-_MOST_COMPARED:]
         ]
-        used = _account([*corrections, *taught], len(held_out), fair)
-        models.add_candidate(store, model, live.id, {"used": used, **asdict(compare(live, model, cases))})
+        review = {"used": _account(judged, fair), "last_decision": decided_up_to, **asdict(compare(live, model, cases))}
+        models.add_candidate(store, model, live.id, review)
         with store.reading() as db:
             if (waiting := models.candidate(db)) is None:
                 raise Conflict("the live model changed during retraining; retrain again")
         return waiting
 
 
-def is_held_out(part: str) -> bool:
-    """Whether the part with this serial number or hash is kept for the comparison. No round changes that."""
-    return hashlib.sha256(part.casefold().encode()).digest()[0] % HOLD_OUT_ONE_IN == 0
-
-
-def _divide(answers: Sequence[Result], base: pd.DataFrame, live: Model) -> tuple[list[Result], ...]:
-    """Answers on rows of the base table, further ones to learn from, and those kept for the comparison."""
-    in_base, fitted = set(base.ref_sha256), set(live.references.hashes)
-    units = set(base.unit.dropna().astype(str).str.casefold()) if "unit" in base else set()
-    corrections, taught, held_out = list[Result](), list[Result](), list[Result]()
-    for answer in answers:
-        if answer.sha256 in in_base:
-            corrections.append(answer)
-        elif answer.decision != BAD_RECORDING:
-            is_known = answer.source == POOL or answer.sha256 in fitted or (answer.serial or "\0").casefold() in units
-            (held_out if is_held_out(answer.serial or answer.sha256) and not is_known else taught).append(answer)
-    return corrections, taught, held_out
-
-
-def _corrected(base: pd.DataFrame, corrections: Sequence[Result]) -> pd.DataFrame:
-    """The table with the answers as labels.
+def _corrected(base: pd.DataFrame, corrections: Sequence[Result], names: Mapping[int, str]) -> pd.DataFrame:
+    """The table with the answers on its own rows as their labels, and with the `names` of their faults.
 
     Rows that become normal by an answer were picked for their scores. So for the threshold they still count as the
     pool does, which is a fair sample as a whole.
@@ -99,11 +88,13 @@ def _corrected(base: pd.DataFrame, corrections: Sequence[Result]) -> pd.DataFram
     picked = (answers == GOOD) & (before != labels.NORMAL) & (calibrates_as != labels.EXCLUDED)
     after = [_LABELS.get(answer, label) for answer, label in zip(answers, base.label, strict=True)]
     corrected = base.assign(label=after, **{CALIBRATES_AS_COLUMN: calibrates_as.mask(picked, labels.UNLABELED)})
+    named = base.ref_sha256.map({answer.sha256: names[answer.id] for answer in corrections if names[answer.id]})
+    corrected[FAULT] = named.astype("string").fillna(base.get(FAULT, ""))
     return corrected[answers != BAD_RECORDING]
 
 
 def _rows_of(
-    store: Store, live: Model, answers: Sequence[Result], fair: set[int]
+    store: Store, live: Model, answers: Sequence[Result], fair: set[int], names: Mapping[int, str]
 ) -> tuple[list[pd.DataFrame], dict[str, str]]:
     """The answered recordings' part of the table, if any, and the cause for each that has no row."""
     assert live.acoustics
@@ -125,6 +116,7 @@ def _rows_of(
                 "file": name,
                 "label": _LABELS[answer.decision or ""],
                 "group": answer.part_group if live.groups else "",
+                FAULT: names[answer.id],
                 "unit": answer.serial or "",
                 CALIBRATES_AS_COLUMN: "" if answer.id in fair else labels.EXCLUDED,
                 "ref_sha256": answer.sha256,
@@ -152,11 +144,11 @@ def _train_like(live: Model, table: pd.DataFrame, features: list[str], origin: s
     return train_model(data, options, left_out=left_out)
 
 
-def _account(used: Sequence[Result], held_out: int, fair: set[int]) -> str:
+def _account(used: Sequence[Result], fair: set[int]) -> str:
     counts = Counter(answer.decision for answer in used)
     audited = Counter(answer.id in fair for answer in used if answer.audit and answer.decision == GOOD)
     sentence = (
         f"It learned from {counts[GOOD]} good and {counts[FAULTY]} faulty answers, of which {audited[True]} audited "
-        f"good ones may set its threshold. Another {held_out} were kept for the comparison."
+        f"good ones may set its threshold."
     )
     return sentence + (f" {audited[False]} more count once the audits before them are answered." * bool(audited[False]))

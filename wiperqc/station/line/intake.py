@@ -20,7 +20,7 @@ from wiperqc.station.store.database import Database, Store
 from wiperqc.station.store.models import live_model
 from wiperqc.station.store.results import POOL, Arrival, Placement, add_result, is_stored, result_object
 from wiperqc.station.store.review import POOL_LANE, place
-from wiperqc.training.labelling import most_informative
+from wiperqc.training.labelling import worth_labelling
 
 log = logging.getLogger("wiperqc.station")
 
@@ -82,7 +82,7 @@ class Station:
         references, queued, moved = model.references, 0, []
         with self.store.reading() as db:
             stored = {position for position, digest in enumerate(references.hashes) if is_stored(db, digest)}
-        order = most_informative(model, count + len(stored))
+        order = worth_labelling(model)
         for rank, position in [entry for entry in enumerate(order) if entry[1] not in stored][:count]:
             path = Path(references.folders[position], references.files[position])
             if not path.is_file() or file_sha256(path) != references.hashes[position]:

@@ -24,7 +24,7 @@ function remember(results) {
 async function decide(answer) {
   const { result } = form.dataset;
   const fields = new FormData(form);
-  const kind = answer === "faulty" ? fields.get("kind") : null;
+  const kind = answer === "faulty" ? fields.get("own-kind").trim() || fields.get("kind") : null;
   if (!(await send(result, { answer, kind, note: fields.get("note") }))) return;
   remember([...answered.filter((other) => other !== result), result]);
   if (place < 0) location.reload();
@@ -42,7 +42,7 @@ async function undo() {
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
-  if (event.target.name === "note") {
+  if (event.target.type === "text") {
     if (event.key === "Enter" || event.key === "Escape") event.target.blur();
     return;
   }

@@ -15,6 +15,7 @@ from wiperqc.model.contents import Model
 from wiperqc.model.file import load_model, save_model
 from wiperqc.station.errors import Conflict
 from wiperqc.station.store.database import Database, Store, sync_folder, timestamp
+from wiperqc.station.store.review import changed_since, last_decision
 
 GIVEN, ACCEPTED, ROLLED_BACK = "given", "accepted", "rolled back"
 _load = lru_cache(maxsize=3)(load_model)  # A stored model's name is its hash, so it cannot go stale.
@@ -22,12 +23,16 @@ _load = lru_cache(maxsize=3)(load_model)  # A stored model's name is its hash, s
 
 @dataclass(frozen=True)
 class Candidate:
-    """A retrained model that waits to be accepted. `review` has its comparison with its `parent`."""
+    """A retrained model that waits to be accepted. `review` has its comparison with its `parent`.
+
+    `warnings` has a sentence for each reason not to accept it.
+    """
 
     id: str
     time: str
     parent: str
     review: dict[str, Any]
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -96,8 +101,16 @@ def add_candidate(store: Store, model: Model, parent: str, review: dict[str, Any
 def candidate(db: Database) -> Candidate | None:
     """One that was compared with another model than the live one no longer counts."""
     query = "SELECT id, time, parent, review FROM models WHERE candidate AND parent = ?"
-    row = db.execute(query, (live_id(db),)).fetchone()
-    return row and Candidate(row["id"], row["time"], row["parent"], json.loads(row["review"]))
+    if not (row := db.execute(query, (live_id(db),)).fetchone()):
+        return None
+    review = json.loads(row["review"])
+    warnings = review.pop("warnings", [])
+    if changed := changed_since(db, review.pop("last_decision", last_decision(db))):
+        warnings.append(
+            f"It rests on {len(changed)} decision(s) that have since changed, such as that on result {changed[0]}; "
+            "retrain again."
+        )
+    return Candidate(row["id"], row["time"], row["parent"], review, warnings)
 
 
 def accept(store: Store, model: str | None = None) -> str:

@@ -14,10 +14,12 @@ from wiperqc.station.store.database import Database, timestamp
 from wiperqc.station.store.results import LARGEST_ID, Placement, Result, as_results, get_result
 
 Answer = Literal["good", "faulty", "bad_recording", "undo"]
-Kind = Literal["reversal", "squeal", "chatter", "tick", "other"]
+NAMELESS = "other"
+USUAL_KINDS = "reversal", "squeal", "chatter", "tick", NAMELESS
 GOOD, FAULTY, BAD_RECORDING, UNDO = "good", "faulty", "bad_recording", "undo"
 DOUBTFUL_LANE, POOL_LANE, FAILED_LANE = range(3)
 _AUDIT_EVERY = 4  # Places in the queue, so that a backlog of flagged parts cannot starve the audit.
+_RECENT_DECISIONS = 1000
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def decide(db: Database, number: int, answer: str, kind: str | None = None, note
         raise Conflict(f"result {number}: it has no decision to undo")
     if result.verdict == INVALID and answer in (GOOD, FAULTY):
         raise Conflict(f"result {number}: an invalid recording says nothing about the part; record it again")
-    decision = Decision(timestamp(), answer, kind, (note or "").strip() or None)
+    decision = Decision(timestamp(), answer, kind or None, (note or "").strip() or None)
     db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?)", (number, *vars(decision).values()))
     db.execute("UPDATE results SET decision = nullif(?, 'undo') WHERE id = ?", (answer, number))
     return decision
@@ -76,6 +78,32 @@ def decisions_on(db: Database, number: int) -> list[Decision]:
     """Oldest first."""
     query = "SELECT time, answer, kind, note FROM decisions WHERE result = ? ORDER BY id"
     return [Decision(**row) for row in db.execute(query, (number,))]
+
+
+def recent_kinds(db: Database) -> list[str]:
+    """The names that experts have lately given to faults, newest first."""
+    query = "SELECT kind FROM decisions WHERE id > ? AND kind IS NOT NULL ORDER BY id DESC"
+    return list(dict.fromkeys(kind for (kind,) in db.execute(query, (last_decision(db) - _RECENT_DECISIONS,))))
+
+
+def fault_name(db: Database, number: int) -> str:
+    """The name that the standing decision on this result gives to its fault, or ""."""
+    kind = decisions_on(db, number)[-1].kind
+    return "" if kind in (None, NAMELESS) else str(kind)
+
+
+def last_decision(db: Database) -> int:
+    """The number of the latest decision, or 0."""
+    return db.execute("SELECT max(id) FROM decisions").fetchone()[0] or 0
+
+
+def changed_since(db: Database, decision: int) -> list[int]:
+    """The results that had an answer as of this decision, and now have another one or none."""
+    query = """SELECT now.result FROM decisions AS now JOIN decisions AS earlier
+               ON earlier.id = (SELECT max(id) FROM decisions WHERE result = now.result AND id <= ?1)
+               WHERE now.id > ?1 AND now.id = (SELECT max(id) FROM decisions WHERE result = now.result)
+               AND earlier.answer != 'undo' AND (earlier.answer != now.answer OR earlier.kind IS NOT now.kind)"""
+    return sorted(number for (number,) in db.execute(query, (decision,)))
 
 
 def decided_results(db: Database) -> list[Result]:

@@ -119,7 +119,7 @@ def queue(service: Running) -> list[dict[str, Any]]:
 def queue_pool(
     service: Running, count: Annotated[int, Query(ge=1, le=200, description="How many; 20 by default.")] = 20
 ) -> dict[str, str]:
-    """Queue more of the live model's unlabelled training recordings, most informative first."""
+    """Queue more of the live model's unlabelled training recordings, the likeliest faults first."""
     return {"detail": service.station.queue_pool(count)}
 
 

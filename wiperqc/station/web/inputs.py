@@ -3,12 +3,14 @@
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from wiperqc.labels import tidy_fault_name
 from wiperqc.station.store.results import LARGEST_ID, Search
-from wiperqc.station.store.review import Answer, Kind
+from wiperqc.station.store.review import Answer
 
 LONGEST_NAME = 200
+LONGEST_KIND = 60
 LONGEST_NOTE = 2000
 _Day = Annotated[date, Field(ge=date(1971, 1, 1), le=date(2999, 12, 31))]
 
@@ -47,5 +49,7 @@ class NewDecision(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     answer: Answer = Field(description="`good`, `faulty`, `bad_recording`, or `undo` to withdraw the answer.")
-    kind: Kind | None = Field(None, description="Of a fault: `reversal`, `squeal`, `chatter`, `tick` or `other`.")
+    kind: Annotated[str, AfterValidator(tidy_fault_name)] | None = Field(
+        None, max_length=LONGEST_KIND, description="The fault's name, such as `squeal`. `other` leaves it without one."
+    )
     note: str | None = Field(None, max_length=LONGEST_NOTE, description="Free text.")

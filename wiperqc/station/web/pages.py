@@ -2,7 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Query, Request
@@ -22,7 +22,7 @@ from wiperqc.station.web.api import PAGE_LENGTH
 from wiperqc.station.web.chart import score_chart
 from wiperqc.station.web.export import summary_of
 from wiperqc.station.web.guard import TOKEN_COOKIE
-from wiperqc.station.web.inputs import LONGEST_NAME, LONGEST_NOTE, PagedFilters
+from wiperqc.station.web.inputs import LONGEST_KIND, LONGEST_NAME, LONGEST_NOTE, PagedFilters
 from wiperqc.station.web.reference import operations
 from wiperqc.station.web.service import Running, Service
 from wiperqc.training.findings import findings
@@ -81,7 +81,9 @@ def review_page(service: Running, id: int | None = None) -> Response:
             shown=shown,
             history=review.decisions_on(db, shown.id) if shown else [],
             lanes=_LANES,
-            kinds=get_args(review.Kind),
+            kinds=review.USUAL_KINDS,
+            own_kinds=sorted({*review.recent_kinds(db), *model.references.faults} - {"", *review.USUAL_KINDS}),
+            longest_kind=LONGEST_KIND,
             longest_note=LONGEST_NOTE,
             has_pool=UNLABELED in model.references.labels,
         )
