@@ -43,9 +43,13 @@ PAPER_WIDTH = len(PAPER_COLUMNS)
 Judge = Callable[[Split, np.ndarray, int], tuple[np.ndarray, float]]  # To the test rows' scores and the threshold.
 
 
-def default(data: Dataset, **hyperparameters: Any) -> Judge:
+def default(data: Dataset, faults: int = 0, **hyperparameters: Any) -> Judge:
     def judge(split: Split, test: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
-        fitted = fit_method(DEFAULT_METHOD, split.training(data), hyperparameters, seed)
+        unused = np.setdiff1d(np.flatnonzero(data.labels == FAULTY), np.r_[split.unlabeled, test])
+        shown = np.random.default_rng(seed).permutation(unused)[:faults]
+        training = replace(split, unlabeled=np.r_[split.unlabeled, shown]).training(data)
+        labels = np.where(np.isin(training.files, shown.astype(str)), FAULTY, training.labels)
+        fitted = fit_method(DEFAULT_METHOD, replace(training, labels=labels), hyperparameters, seed)
         return fitted.score(data[test]), fitted.threshold
 
     return judge
@@ -126,7 +130,8 @@ def print_numbers(datasets: list[Dataset], seeds: int) -> None:
 @click.argument("what", type=click.Choice(["peers", "ablation", "labels", "numbers"]))
 @click.argument("tasks", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--seeds", default=10)
-def main(what: str, tasks: tuple[Path, ...], seeds: int) -> None:
+@click.option("--faults", default=0, help="The most labelled faults that the ablation trains with.")
+def main(what: str, tasks: tuple[Path, ...], seeds: int, faults: int) -> None:
     if what == "numbers":
         print_numbers([load_source(task)[0] for task in tasks], seeds)
         return
@@ -137,9 +142,10 @@ def main(what: str, tasks: tuple[Path, ...], seeds: int) -> None:
             judges = {"wiperqc": default, "226 features, kNN": knn_peer, "Rank-pooled mel, Gaussian": gaussian_peer}
             cases = {name: (make(data), usual) for name, make in judges.items()}
         elif what == "ablation":
-            cases = {name: (default(data, **change), usual) for name, change in ({"All": {}} | ABLATIONS).items()}
+            changes = {"All": {}} | ABLATIONS | ({"No push": {"lambda_f": 0}} if faults else {})
+            cases = {name: (default(data, faults, **change), usual) for name, change in changes.items()}
             narrow = {name: getattr(data, name)[:, :PAPER_WIDTH] for name in ("values", "halves")}
-            cases["226 features only"] = default(replace(data, columns=list(PAPER_COLUMNS), **narrow)), usual
+            cases["226 features only"] = default(replace(data, columns=list(PAPER_COLUMNS), **narrow), faults), usual
         else:
             shares = [(0.1, 0), (0.1, 0.1), (0.1, 0.25), (0.1, 0.5), (0.5, 0.1), (0.5, 0.5), (1, 0)]
             cases = {

@@ -98,14 +98,14 @@ def test_a_changed_decision_is_warned_of_and_accept_is_not_highlighted(client, s
     assert warnings_after(1, answer="faulty", kind="tick")
 
 
-def test_eight_answers_through_the_api_halve_the_misses_and_name_the_fault(client, station, quick):
+def test_eight_answers_through_the_api_halve_the_misses_and_name_the_fault(client, station, quick, table, model):
     def results(seeds, **fault):
         return [upload(client, as_wav(wiper(30_000 + seed, **fault))).json() for seed in seeds]
 
     def passes(results):
         return sum(result["verdict"] == "pass" for result in results)
 
-    quick()
+    quick(table[model.references.good].assign(label="normal"))
     fault = {"fault": "squeal", "excess_db": 3}
     before = results(range(100, 140), **fault)
     for result in results(range(8), **fault):

@@ -52,7 +52,7 @@ class GarDSVDD(Detector):
         The neighbours of a row.
     lambda_u, lambda_cp : float, default=1 and 5
         The weights of the graph term and the centre pull in the loss.
-    lambda_f : float, default=20
+    lambda_f : float, default=5
         The weight of the term that pushes labelled faults out of the sphere.
     mu : float, default=0.7
         The share of attention in its blend with the Gaussian affinity.
@@ -96,7 +96,7 @@ class GarDSVDD(Detector):
     k: Count = 5
     lambda_u: NonNegative = 1.0
     lambda_cp: NonNegative = 5.0
-    lambda_f: NonNegative = 20.0
+    lambda_f: NonNegative = 5.0
     mu: Proportion = 0.7
     gamma: NonNegative = 0.5
     attention: Switch = True
