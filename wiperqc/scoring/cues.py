@@ -20,7 +20,8 @@ import numpy as np
 
 from wiperqc.scoring.view import View
 
-_PEAK_WORTH = 0.55  # Of the highs and lows over many bands, beside a view's deviation. They are noisier.
+# Highs and lows over many bands are noisier than their view's deviation. Those of single columns say more than it.
+_LESSER_WORTH = 0.55
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class Cues:
     def worth(self) -> np.ndarray:
         """What each cue is multiplied by where they are compared."""
         is_band = np.array([len(each) for each in self.surprise_spreads]) > self.shapes
-        return np.r_[np.ones(len(self.shapes)), np.where(is_band, _PEAK_WORTH, 1).repeat(2 * np.array(self.shapes))]
+        of_deviations, of_peaks = np.where(is_band, 1, _LESSER_WORTH), np.where(is_band, _LESSER_WORTH, 1)
+        return np.r_[of_deviations, of_peaks.repeat(2 * np.array(self.shapes))]
 
 
 def raw_cues(deviations: np.ndarray, surprises: Sequence[np.ndarray], shapes: Sequence[int]) -> np.ndarray:

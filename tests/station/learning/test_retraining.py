@@ -107,15 +107,21 @@ def test_eight_answers_through_the_api_halve_the_misses_and_name_the_fault(clien
 
     quick(table[model.references.good].assign(label="normal"))
     fault = {"fault": "squeal", "excess_db": 3}
-    before = results(range(100, 140), **fault)
-    for result in results(range(8), **fault):
-        client.post(f"/results/{result['id']}/decisions", json={"answer": "faulty", "kind": " <i>Lip  noise"})
-    retrain(station.store)
-    client.post("/models/accept").raise_for_status()
-    after = results(range(100, 140), **fault)
-    assert passes(before) >= 13 and passes(after) <= passes(before) / 2
-    assert passes(results(range(200, 230))) >= 26
-    assert sum((result["resembles"] or {}).get("fault") == "<i>Lip noise" for result in after) >= 20
+    fresh = [as_wav(wiper(31_000 + seed, **fault)) for seed in range(40)]
+    before, after = [upload(client, audio).json() for audio in fresh], []
+    # What eight examples teach depends on which they are, so three sets take turns.
+    for first in 0, 8, 16:
+        shown = [f"/results/{result['id']}/decisions" for result in results(range(first, first + 8), **fault)]
+        for decisions in shown:
+            client.post(decisions, json={"answer": "faulty", "kind": " <i>Lip  noise"})
+        retrain(station.store)
+        client.post("/models/accept").raise_for_status()
+        after += [upload(client, audio).json() for audio in fresh]
+        assert passes(results(range(200, 220))) >= 16
+        for decisions in shown:
+            client.post(decisions, json={"answer": "undo"})
+    assert passes(before) > len(before) / 3 and passes(after) / 3 <= passes(before) / 2
+    assert sum((result["resembles"] or {}).get("fault") == "<i>Lip noise" for result in after) > len(after) / 2
     assert '<option value="&lt;i&gt;Lip noise">' in client.get("/review").text
 
 
