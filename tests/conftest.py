@@ -12,11 +12,21 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def simulated(tmp_path_factory):
+def truths(tmp_path_factory):
+    """What is in each recording of the `simulated` set, by its path."""
+    folder, sizes = (
+        tmp_path_factory.mktemp("simulated"),
+        {"normal": 12, "unlabeled": 40, "test_good": 3, "test_faulty": 5},
+    )
+    return {
+        folder / name: truth for name, truth in write_simulated_set(folder, **sizes, seconds=SECONDS, rate=RATE).items()
+    }
+
+
+@pytest.fixture(scope="session")
+def simulated(truths):
     """A simulated set with train/normal, train/unlabeled and new/. Tests only read it."""
-    folder = tmp_path_factory.mktemp("simulated")
-    write_simulated_set(folder, normal=12, unlabeled=40, test_good=3, test_faulty=5, seconds=SECONDS, rate=RATE)
-    return folder
+    return next(path for path in truths if path.parent.name == "new").parents[1]
 
 
 @pytest.fixture(scope="session")

@@ -102,3 +102,9 @@ def test_help_and_completion_need_no_numpy():
     assert "inspect" in output("--help")
     assert wiperqc.__version__ in output("--version")
     assert "inspect" in output(_WIPERQC_COMPLETE="bash_complete", COMP_WORDS="wiperqc ins", COMP_CWORD="1")
+
+
+def test_a_lot_gets_one_line_a_part_and_details_on_request(run, simulated, model_path):
+    arguments = "inspect", simulated / "new", "--model", model_path
+    assert len(run(*arguments).stdout.splitlines()) == 8
+    assert run(*arguments, "--details").stdout.count("nearest in training") == 8

@@ -3,10 +3,9 @@ import pytest
 
 import wiperqc
 from tests.sounds import RATE, SECONDS, wiper
-from wiperqc.explain.attribution import Head
-from wiperqc.explain.drivers import Driver
 from wiperqc.explain.events import Event
-from wiperqc.explain.reasons import event_reason
+from wiperqc.explain.leads import Lead
+from wiperqc.explain.reasons import lead_reason
 from wiperqc.explain.reversal_levels import ReversalLevel
 from wiperqc.inspection.result import Inspection
 from wiperqc.simulator import FAULT_KINDS, simulate_recording
@@ -72,7 +71,7 @@ def test_one_squeal_is_found_in_a_recording_far_longer_than_those_of_training(mo
 
 def thumping(*starts_s):
     """Six cycles of 1.5 s, with loud reversals at these times."""
-    events = [Event(start_s, start_s + 0.05, 90, 400, 9.2, "reversal") for start_s in starts_s]
+    events = [Event(start_s, start_s + 0.05, 90, 400, 9.2, "reversal", "reversal") for start_s in starts_s]
     turns = [ReversalLevel(0.06 + 0.75 * n, 1 - n % 2, -40) for n in range(12)]
     return Inspection(
         "a", None, "m", "fail", 9, 2, 4, duration_s=9, cycles_per_minute=40, events=events, reversals=turns
@@ -80,11 +79,6 @@ def thumping(*starts_s):
 
 
 def test_the_sentence_counts_the_cycles_that_have_the_fault():
-    sentence = event_reason(thumping(2.31, 0.81, 3.81, 6.81, 8.31), 0, [])
+    result = thumping(2.31, 0.81, 3.81, 6.81, 8.31)
+    sentence = lead_reason(Lead("events", result.events, result.events), result, 0)
     assert sentence == "Reversal at 2.31 s is 9 dB above good parts at 90-400 Hz, on 5 of 6 cycles."
-
-
-@pytest.mark.parametrize(("driver", "named"), [("180-355 Hz", True), ("overall level", True), ("2.8-5.6 kHz", False)])
-def test_an_event_is_the_reason_only_if_the_score_comes_from_its_band(driver, named):
-    heads = [Head("peak", 1.0, 8.0, [Driver(driver, 0.9, "higher")])]
-    assert (event_reason(thumping(2.31), 0, heads) is not None) == named

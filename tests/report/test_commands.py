@@ -104,18 +104,20 @@ def test_train_writes_the_models_page(run, table):
     assert run("train", "--report", "model.html").exit_code == 0
     model, page = wiperqc.load(), Path("model.html").read_text(encoding="utf-8")
 
-    def listed(name):
-        return re.findall(r'<td class="name">(.*?)<', page.partition(f'id="{name}"')[2].partition("</table>")[0])
-
-    assert listed("suspects") == [suspect.file for suspect in model.summary.suspects] != []
-    assert listed("to-label") == [model.references.files[n] for n in worth_labelling(model)[:10]]
+    suspects = [suspect.file for suspect in model.summary.suspects]
+    assert re.findall(r'<td class="name">(.*?)<', page) == suspects != []
+    heard = re.findall(r'<b class="name">(.*?)<', page)
+    assert set(heard[1:]) == {*suspects, *(model.references.files[n] for n in worth_labelling(model)[:10])}
+    assert page.count("<audio") == len(heard)
     assert model.id in page and page.count("<polyline") == 3
 
 
 def test_the_demo_ends_by_naming_its_report(run, monkeypatch):
     smaller = {"normal": 8, "unlabeled": 8, "seconds": 3, "rate": 16_000}
     monkeypatch.setattr(
-        "wiperqc.simulator.write_simulated_set", lambda folder, **_: write_simulated_set(folder, **smaller)
+        sys.modules["wiperqc.cli.demo"],
+        "write_simulated_set",
+        lambda folder, **_: write_simulated_set(folder, **smaller),
     )
     result = run("demo")
     report = Path(result.stdout.splitlines()[-1].rpartition(": ")[2])

@@ -143,7 +143,7 @@ def test_the_audit_has_the_limit_that_failed_the_part(model):
 
 @pytest.mark.parametrize(
     ("method", "settings", "caveat"),
-    [("knn", {}, "play no part in its score"), ("gar-dsvdd-paper", {"epochs": 5}, "attention shapes training")],
+    [("knn", {}, "play no part in the score"), ("gar-dsvdd-paper", {"epochs": 5}, "neighbours shape training")],
 )
 def test_another_methods_page_says_what_its_neighbors_mean(table, method, settings, caveat):
     model = wiperqc.train(table, method=method, hyperparameters=settings)
@@ -151,13 +151,14 @@ def test_another_methods_page_says_what_its_neighbors_mean(table, method, settin
     assert caveat in text_of(page) and "What drives the score" not in page and len(sounds_of(page)) == 4
 
 
-def test_a_verdict_and_its_page_score_the_recording_and_measure_its_excess_once(model):
+def test_a_page_neither_scores_the_recording_nor_measures_its_excess_again(model):
+    examination = examine(model, wiper(11, fault="reversal", excess_db=14))
     with (
         patch.object(View, "assess", autospec=True, side_effect=View.assess) as assess,
-        patch("wiperqc.inspection.recording.measure_excess", wraps=measure_excess) as measure,
+        patch("wiperqc.inspection.analysis.measure_excess", wraps=measure_excess) as measure,
     ):
-        recording_page(model, examine(model, wiper(11, fault="reversal", excess_db=14)))
-    assert (assess.call_count, measure.call_count) == (len(model.scorer.views), 1)
+        assert "Reversal" in recording_page(model, examination)
+    assert (assess.call_count, measure.call_count) == (0, 0)
 
 
 def test_the_map_keeps_distances_from_the_centre(model):
@@ -188,3 +189,23 @@ def test_both_color_scales_run_in_lightness_for_color_blind_readers(sight):
         linear = (np.array([ImageColor.getrgb(color) for color in colors]) / 255) ** 2.2
         lightness = np.cbrt((linear @ np.transpose(SIGHTS[sight])).clip(0, 1) @ (0.2126, 0.7152, 0.0722))
         assert np.diff(lightness).min() > 0.05
+
+
+def test_a_part_past_a_level_limit_is_shown_that_limit_and_blamed_for_nothing_else(model):
+    limited = model.with_limits(LevelLimits(lafmax_db=-70))
+    page = recording_page(limited, examine(limited, wiper(13)))
+    assert "LAFmax limit -70" in page.partition('id="listen"')[0] and "No moment or band" not in page
+
+
+@pytest.mark.parametrize("missing", [[2], [0, 1, 2]])
+def test_the_last_picture_has_the_time_axis_whichever_neighbors_are_missing(model, missing):
+    examination, folders = examine(model, wiper(13)), list(model.references.folders)
+    for rank in missing:
+        folders[examination.inspection.neighbors[rank].reference] = "gone"
+    page = recording_page(replace(model, references=replace(model.references, folders=folders)), examination)
+    assert re.findall(r'class="plot picture( ticked)?"', page) == [""] * (3 - len(missing)) + [" ticked"]
+
+
+def test_each_neighbor_comes_with_how_the_recording_differs_from_it(model):
+    page = recording_page(model, examine(model, wiper(11, fault="whine", excess_db=15)))
+    assert len(re.findall(r"<td>steady sound 1\d dB louder at", page)) >= 3

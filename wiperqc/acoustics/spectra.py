@@ -32,6 +32,12 @@ class BandSpectrogram:
         """The time that the frames cover."""
         return len(self.power) * self.hop_s
 
+    def edges_hz(self, low: int, high: int) -> tuple[float, float]:
+        """Where the band `low` begins and the band `high` ends."""
+        centres = self.centres_hz
+        below, above = centres[low - 1] if low else 0, centres[min(high + 1, BAND_COUNT - 1)]
+        return float(below + centres[low]) / 2, float(centres[high] + above) / 2
+
 
 class Bank:
     """Filters in rising order, (bins, bands), held as pieces along the diagonal to skip most of their zeros."""

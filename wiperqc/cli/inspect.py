@@ -1,6 +1,7 @@
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ lazy from wiperqc.inspection.batch import inspection_of, plan_jobs, run_jobs
 lazy from wiperqc.inspection.conditions import Conditions
 lazy from wiperqc.inspection.result import Inspection
 lazy from wiperqc.inspection.table import inspect_table_file
+lazy from wiperqc.model.contents import Model
 lazy from wiperqc.model.file import load_model
 lazy from wiperqc.parallel import Workers
 lazy from wiperqc.report.inspections import Report
@@ -33,6 +35,7 @@ _DRIVERS_SHOWN = 2
 @click.option(
     "--report", "report_path", type=options.PATH, metavar="FILE.html", help="Also write a report for experts."
 )
+@click.option("--details", is_flag=True, help="Show levels and neighbours for each part, as for a single file.")
 @click.option("--audio-folder", type=options.PATH, help="Where the training recordings are now, for the report.")
 @click.option("--group", help="The variant of the part, for a model with groups; auto takes the nearest.")
 @click.option(
@@ -52,6 +55,7 @@ def inspect(
     model_path: Path,
     as_json: bool,
     report_path: Path | None,
+    details: bool,
     audio_folder: Path | None,
     group: str | None,
     values: dict[str, Any],
@@ -90,33 +94,45 @@ def inspect(
             results = report.of_recordings(model, paths, planned, workers)
         else:
             results = run_jobs(model, planned, workers, inspection_of)
-    status = show_all(results, as_json, knows_faults=bool(model.known_faults))
+    details = details or bool(model.acoustics and len(paths) == 1 and not paths[0].is_dir())
+    status = _show_all(results, _show_json if as_json else partial(_show_details, model) if details else _show_line)
     if report:
         note(f"Wrote {report.path}.")
     raise SystemExit(status)
 
 
-def show_all(results: Iterable[Inspection], as_json: bool, knows_faults: bool = False) -> int:
+def _show_all(results: Iterable[Inspection], show: Callable[[Inspection], None]) -> int:
     """Print the results as they come, and give the exit status."""
     verdicts: Counter[str] = Counter()
     for result in results:
         verdicts[result.verdict] += 1
-        if as_json:
-            click.echo(json.dumps(result.to_dict(), allow_nan=False))
-        else:
-            _show(result, knows_faults)
+        show(result)
     if verdicts.total() > 1:
         note(", ".join(f"{verdicts[verdict]} {verdict}" for verdict in EXIT_STATUS))
     return max(EXIT_STATUS[verdict] for verdict in verdicts)
 
 
-def _show(result: Inspection, knows_faults: bool) -> None:
-    click.echo(f"{click.style(result.verdict.upper(), _COLORS[result.verdict], bold=True)}  {plain(result.file)}")
+def _show_json(result: Inspection) -> None:
+    click.echo(json.dumps(result.to_dict(), allow_nan=False))
+
+
+def _show_line(result: Inspection) -> None:
+    score = "" if result.score is None else f"{result.score:z.3g}"
+    words = [result.file, result.reason, result.likeness if result.resembles else None]
+    click.echo(f"{_badge(result, width=7)} {score:>7}  {plain('  '.join(filter(None, words)))}")
+
+
+def _badge(result: Inspection, width: int = 0) -> str:
+    return click.style(result.verdict.upper().ljust(width), _COLORS[result.verdict], bold=True)
+
+
+def _show_details(model: Model, result: Inspection) -> None:
+    click.echo(f"{_badge(result)}  {plain(result.file)}")
     if result.reason:
         say(f"  {result.reason}")
     if result.score is None:
         return click.echo()
-    if knows_faults and result.verdict != "pass":
+    if model.known_faults and result.verdict != "pass":
         say(f"  {result.likeness}")
     facts = [
         f"score {result.score:.3g} (review above {result.threshold:.3g}, fail above {result.fail_threshold:.3g})",

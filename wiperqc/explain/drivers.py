@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from wiperqc.acoustics.octaves import OCTAVE_NAMES, octave_of
 from wiperqc.features.catalog import families_in
 from wiperqc.features.families.paper import WORDS_WITHOUT_DIRECTION
 from wiperqc.labels import SHEET_PREFIX
@@ -14,7 +13,6 @@ from wiperqc.scoring.breakdown import ColumnTerms
 
 _LEAST_SHARE = 0.05
 _LEAST_AGREEMENT = 0.6
-_BAND_SLACK = 1.2
 
 
 @dataclass(frozen=True)
@@ -32,20 +30,13 @@ class Driver:
 
     Examples
     --------
-    >>> driver = Driver("1.4-2.8 kHz", share=0.8, direction="higher")
-    >>> driver.touches(2000, 2400), driver.touches(100, 300)
-    (True, False)
+    >>> Driver("1.4-2.8 kHz", share=0.8, direction="higher").share
+    0.8
     """
 
     name: str
     share: float
     direction: str | None
-
-    def touches(self, low_hz: float, high_hz: float) -> bool:
-        """Whether a sound in this band could be behind it. Any band could be behind a driver that is no octave."""
-        if self.name not in OCTAVE_NAMES:
-            return True
-        return self.name in OCTAVE_NAMES[octave_of(low_hz / _BAND_SLACK) : octave_of(high_hz * _BAND_SLACK) + 1]
 
 
 def find_drivers(model: Model, parts: ColumnTerms | None) -> list[Driver]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wiperqc.acoustics.reversals import THUMP_BELOW_HZ
 from wiperqc.acoustics.spectra import quick_size
 from wiperqc.audio.reader import Recording
 
@@ -16,7 +17,7 @@ _LONGEST_CLICK_S = 0.04
 _SHORTEST_CHATTER_S = 0.1
 _LONGEST_THUMP_S = 0.3
 _LOWEST_SQUEAL_HZ = 650
-_HIGHEST_THUMP_HZ = 900
+HIGHEST_THUMP_HZ = 900
 _LOWEST_TICK_HZ = 1200
 _LISTENING_S = 0.5
 _LEAST_WIDTH_HZ = 800  # The envelope of a narrower band of noise swells and fades by chance.
@@ -46,13 +47,13 @@ class Shape:
 
 def name_kind(shape: Shape, beats: Callable[[Shape], bool]) -> str:
     """The event's kind. `beats` says whether it is a train of impacts, which is slow to find out."""
-    seconds, low = shape.end_s - shape.start_s, shape.loudest_hz < _HIGHEST_THUMP_HZ
+    seconds, low = shape.end_s - shape.start_s, shape.loudest_hz < HIGHEST_THUMP_HZ
     if shape.steady or seconds > LONGEST_IN_A_STROKE_S:
         bright = shape.high_hz > _LOWEST_TICK_HZ
         # A motor's low orders beat too, and are no impacts.
         if shape.tonal or (shape.steady and not bright) or not beats(shape):
             return OTHER
-        return TICK if bright else CHATTER
+        return CHATTER if shape.low_hz < THUMP_BELOW_HZ and shape.loudest_hz < _LOWEST_TICK_HZ else TICK
     if shape.tonal and shape.loudest_hz > _LOWEST_SQUEAL_HZ and shape.core_s > _LONGEST_CLICK_S:
         return SQUEAL
     if seconds >= _SHORTEST_CHATTER_S and beats(shape):
@@ -60,6 +61,13 @@ def name_kind(shape: Shape, beats: Callable[[Shape], bool]) -> str:
     if shape.at_turn and low and seconds <= _LONGEST_THUMP_S:
         return REVERSAL
     return TICK if shape.core_s < _SHORTEST_CHATTER_S else OTHER
+
+
+def name_sound(shape: Shape, kind: str) -> str:
+    """The word for an event of this kind."""
+    if kind != OTHER:
+        return kind
+    return "whine" if shape.tonal and shape.end_s - shape.start_s > LONGEST_IN_A_STROKE_S else "sound"
 
 
 def has_beat(recording: Recording, shape: Shape) -> bool:

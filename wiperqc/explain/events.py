@@ -10,8 +10,9 @@ import numpy as np
 from wiperqc.acoustics.reversals import Reversal
 from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
 from wiperqc.audio.reader import Recording
-from wiperqc.explain.event_kinds import IMPACTS_PER_S, LONGEST_IN_A_STROKE_S, Shape, has_beat, name_kind
+from wiperqc.explain.event_kinds import IMPACTS_PER_S, LONGEST_IN_A_STROKE_S, Shape, has_beat, name_kind, name_sound
 from wiperqc.explain.excess import CLEAR_DEVIATIONS, Excess
+from wiperqc.explain.places import Place, rounded_hz
 from wiperqc.features.references import WIDE_BANDS
 
 MOST_EVENTS = 50
@@ -27,7 +28,7 @@ _MOST_BANDS_OF_A_TONE = 7  # With its harmonics.
 
 
 @dataclass(frozen=True)
-class Event:
+class Event(Place):
     """A place in time and frequency where a recording stands above good parts.
 
     Attributes
@@ -40,6 +41,8 @@ class Event:
         How far it stands above good parts there.
     kind : {"reversal", "squeal", "chatter", "tick", "other"}
         What it sounds like.
+    sound : str
+        The same in a reader's word, which for the kind `other` is "whine" or "sound".
 
     Examples
     --------
@@ -54,12 +57,8 @@ class Event:
     ('squeal', True, True)
     """
 
-    start_s: float
-    end_s: float
-    low_hz: float
-    high_hz: float
-    excess_db: float
     kind: str
+    sound: str
 
 
 def find_events(
@@ -73,10 +72,11 @@ def find_events(
         Event(
             start_s=round(offset_s + shape.start_s, 3),
             end_s=round(offset_s + shape.end_s, 3),
-            low_hz=_two_figures(shape.low_hz),
-            high_hz=_two_figures(shape.high_hz),
+            low_hz=rounded_hz(shape.low_hz),
+            high_hz=rounded_hz(shape.high_hz),
             excess_db=round(shape.excess_db, 1),
-            kind=name_kind(shape, beats),
+            kind=(kind := name_kind(shape, beats)),
+            sound=name_sound(shape, kind),
         )
         for shape in shapes
     ]
@@ -118,8 +118,8 @@ class _Search:
         return self._spanning(*self._times(start, stop - 1), rise_db, int(rise_db.argmax()), steady=False)
 
     def _spanning(self, start_s: float, end_s: float, rise_db: np.ndarray, band: int, *, steady: bool) -> Shape:
-        tonal = _is_tone(rise_db, band)
-        edges_hz = self._edges_hz(*_span(rise_db > rise_db[band] / 2, band, 0 if tonal else 4))
+        tonal = is_tone(rise_db, band)
+        edges_hz = self.bands.edges_hz(*_span(rise_db > rise_db[band] / 2, band, 0 if tonal else 4))
         loudest_hz, excess_db = float(self.bands.centres_hz[band]), float(rise_db[band])
         return Shape(start_s, end_s, end_s - start_s, *edges_hz, loudest_hz, excess_db, tonal, steady)
 
@@ -143,14 +143,14 @@ class _Search:
         rise_db = passing_db[first : last + 1, :BAND_COUNT].max(axis=0)
         # What good parts do at the same moment, such as a thump under a squeal, is no part of the event.
         contrast_db = np.minimum(contrast_db, contrast_db[band] + rise_db - rise_db[band] + _CORE_DB / 2)
-        tonal = _is_tone(contrast_db, band)
+        tonal = is_tone(contrast_db, band)
         low, high = _span(contrast_db > contrast_db[band] / 2, band, 0 if tonal else 4)
         # An impact can stand out most where good parts are quiet, and still have its weight elsewhere.
         raised = rise_db > _CORE_DB / 2
         raised[low : high + 1] = True
         loudest_hz = float(self.bands.centres_hz[np.where(raised, own - background, -np.inf).argmax()])
         start_s, end_s = self._times(start + first, start + last)
-        edges_hz, at_turn = self._edges_hz(low, high), self._at_turn(start_s)
+        edges_hz, at_turn = self.bands.edges_hz(low, high), self._at_turn(start_s)
         return Shape(start_s, end_s, core_s, *edges_hz, loudest_hz, excess_db, tonal, at_turn=at_turn)
 
     def _at_turn(self, time_s: float) -> bool:
@@ -163,11 +163,6 @@ class _Search:
     def _times(self, first: int, last: int) -> tuple[float, float]:
         hop_s = self.bands.hop_s
         return float(max(first - 0.5, 0) * hop_s), float(min((last + 0.5) * hop_s, self.duration_s))
-
-    def _edges_hz(self, low: int, high: int) -> tuple[float, float]:
-        centres = self.bands.centres_hz
-        below, above = centres[low - 1] if low else 0, centres[min(high + 1, BAND_COUNT - 1)]
-        return float(below + centres[low]) / 2, float(centres[high] + above) / 2
 
 
 def _span(inside: np.ndarray, seed: int, gap: int) -> tuple[int, int]:
@@ -183,14 +178,10 @@ def _span(inside: np.ndarray, seed: int, gap: int) -> tuple[int, int]:
     return first, last
 
 
-def _is_tone(rise_db: np.ndarray, band: int) -> bool:
+def is_tone(rise_db: np.ndarray, band: int) -> bool:
     """A tone stands above the bands on both sides, and raises few others."""
     rises = rise_db.tolist()
     sides = rises[max(band - 4, 0) : max(band - 1, 0)], rises[band + 2 : band + 5]
     beside = max(sum(side) / len(side) for side in sides if side)
     raised = sum(rise > rises[band] / 2 for rise in rises)
     return rises[band] - beside > _TONE_STANDS_OUT_DB and raised <= _MOST_BANDS_OF_A_TONE
-
-
-def _two_figures(hz: float) -> float:
-    return float(f"{hz:.2g}" if hz < 1000 else f"{hz:.3g}")

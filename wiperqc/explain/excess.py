@@ -32,6 +32,8 @@ class Excess:
         The level that each band holds for most of the time, over the peers': in dB, and in their deviations.
     passing_db, passing_deviations : ndarray of shape (frames, meters)
         Each meter's reading over the peers' highest in that part of the wipe, once the lasting excess is allowed for.
+    peak_db, peak_deviations : ndarray of shape (meters,)
+        Each meter's highest reading over that of the peers.
     peers_thump : bool
         Whether good parts have low thumps of their own.
     """
@@ -40,6 +42,8 @@ class Excess:
     lasting_deviations: np.ndarray
     passing_db: np.ndarray
     passing_deviations: np.ndarray
+    peak_db: np.ndarray
+    peak_deviations: np.ndarray
     peers_thump: bool
 
     @property
@@ -68,11 +72,12 @@ def measure_excess(references: References, group: int, bands: BandSpectrogram, r
     allowance = _CREST_OF_NOISE * np.concatenate([added, added @ WIDE_BANDS])
     ceilings_db, spreads_db = _usual(np.stack([measures["ceiling_db"][peers], measures["stroke_ceiling_db"][peers]], 1))
     zone = within_strokes(bands, reversals).astype(np.intp)
-    passing = decibels(meter_powers(bands)) - decibels(_power(ceilings_db) + allowance)[zone]
+    meters_db = decibels(meter_powers(bands))
+    passing, peak = meters_db - decibels(_power(ceilings_db) + allowance)[zone], meters_db.max(axis=0) - ceilings_db[0]
 
     crest_db = (ceilings_db[0, :BAND_COUNT] - usual_db)[bands.centres_hz < THUMP_BELOW_HZ].max()
     thump = bool(crest_db > _CREST_OF_THUMPS_DB)
-    return Excess(own_db - usual_db, deviations, passing, passing / spreads_db[zone], thump)
+    return Excess(own_db - usual_db, deviations, passing, passing / spreads_db[zone], peak, peak / spreads_db[0], thump)
 
 
 def _power(level_db: np.ndarray) -> np.ndarray:

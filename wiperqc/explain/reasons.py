@@ -1,14 +1,17 @@
 """The one sentence that says why a part did not pass."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from wiperqc.explain.attribution import Head
 from wiperqc.explain.drivers import Driver
-from wiperqc.explain.event_kinds import OTHER
+from wiperqc.explain.event_kinds import LONGEST_IN_A_STROKE_S
 from wiperqc.explain.events import MOST_EVENTS, Event
+from wiperqc.explain.leads import Lead
+from wiperqc.explain.places import Place
 from wiperqc.explain.reversal_levels import ReversalLevel
 from wiperqc.features.catalog import FAMILIES
 
@@ -16,9 +19,7 @@ VIEW_WORDS = {family.name: family.words for family in FAMILIES} | {
     "sheet": "values from the label sheet",
     "columns": "values in the table",
 }
-_TELLING_DB = 2.5  # A fainter event is listed, but is not given as the cause.
-_TELLING_DEVIATIONS = 3.0
-_TELLING_SHARE = 0.15
+_LASTING_NAMES = {"whine": "A whine", "tick": "Ticking", "chatter": "Chatter", "sound": "A lasting sound"}
 _TURN_SLACK_S = 0.1
 
 
@@ -42,23 +43,48 @@ class Timeline(Protocol):
         """None where the sound has no cycle."""
 
 
-def score_reason(score: float, threshold: float, heads: Sequence[Head]) -> str:
-    """The sentence for a flagged part that no event explains. It names the first of the `heads`."""
+class Span(Protocol):
+    """Some time in a file."""
+
+    @property
+    def start_s(self) -> float:
+        """From the start of the file."""
+
+    @property
+    def end_s(self) -> float:
+        """From the start of the file."""
+
+
+def score_reason(result: Timeline, heads: Sequence[Head], worst: Span | None) -> str:
+    """The sentence for a flagged part with no place to blame. It names the first head, and the `worst` time."""
+    when = f" from {worst.start_s:.0f} to {worst.end_s:.0f} s" if worst else ""
     where = f", most of all in the {VIEW_WORDS[heads[0].name]}" if heads and heads[0].name in VIEW_WORDS else ""
     where += f" ({driver_words(heads[0].drivers[0])})" if where and heads[0].drivers else ""
-    return f"It differs from good parts{where}: its score of {score:.3g} is past the threshold of {threshold:.3g}."
+    heard = [each for each in result.events if not worst or (each.start_s < worst.end_s and each.end_s > worst.start_s)]
+    if not heard:
+        return f"It differs from good parts{when}{where}, with no one place to blame."
+    name = heard[0].sound
+    sound = f"{name if name == 'chatter' else f'a {name}'} at {band_words(heard[0])}"
+    return f"It differs from good parts{when}{where}; {sound} stands out, but does not account for that."
 
 
-def event_reason(result: Timeline, offset_s: float, heads: Sequence[Head]) -> str | None:
-    """Describe the worst event, if it can explain the score that `heads` gave. The sound starts at `offset_s`."""
-    if not result.events or result.events[0].excess_db < _TELLING_DB or not _drives(result.events[0], heads):
-        return None
-    worst, sound_s = result.events[0], (offset_s, offset_s + (result.duration_s or 0))
-    how_far = f"{worst.excess_db:.0f} dB above good parts at {band_words(worst)}"
-    if is_throughout(worst, result):
-        return f"{'A lasting sound' if worst.kind == OTHER else 'Ticking'} is {how_far}, throughout the recording."
-    name = "A sound" if worst.kind == OTHER else worst.kind.capitalize()
-    return f"{name} at {worst.start_s:.2f} s is {how_far}{_how_often(result, sound_s)}."
+def lead_reason(lead: Lead, result: Timeline, offset_s: float) -> str:
+    """The sentence for the lead that made the score. The sound starts at `offset_s`."""
+    worst = lead.events[0] if lead.events else _widened(lead)
+    side = "above" if worst.excess_db > 0 else "below"
+    how_far = f"{max(abs(worst.excess_db), 1):.0f} dB {side} good parts at {band_words(worst)}"
+    if lead.form == "peaks":
+        return f"Its loudest moments, such as at {worst.start_s:.2f} s, are {how_far}."
+    if lead.form == "clicks" and not lead.events:
+        return f"Clicks at {band_words(worst)}, as at {worst.start_s:.2f} s, stand out by {worst.excess_db:.0f} dB."
+    sound = lead.events[0].sound if lead.events else "whine" if lead.form == "whine" else "sound"
+    if lead.events and worst.end_s - worst.start_s <= LONGEST_IN_A_STROKE_S:
+        name = "A sound" if sound == "sound" else sound.capitalize()
+        sound_s = offset_s, offset_s + (result.duration_s or 0)
+        return f"{name} at {worst.start_s:.2f} s is {how_far}{_how_often(lead.events, result, sound_s)}."
+    when = f"from {worst.start_s:.0f} to {worst.end_s:.0f} s"
+    when = "throughout the recording" if is_throughout(worst, result) else when
+    return f"{f'{_LASTING_NAMES[sound]} is' if worst.excess_db > 0 else 'It is too quiet:'} {how_far}, {when}."
 
 
 def pass_reason(score: float, threshold: float) -> str:
@@ -66,12 +92,12 @@ def pass_reason(score: float, threshold: float) -> str:
     return f"It is like the good parts: its score of {score:.3g} is within the threshold of {threshold:.3g}."
 
 
-def is_throughout(event: Event, result: Timeline) -> bool:
+def is_throughout(event: Span, result: Timeline) -> bool:
     """Whether the event lasts as long as the sound."""
     return event.end_s - event.start_s > 0.99 * (result.duration_s or 0)
 
 
-def time_words(event: Event, result: Timeline) -> str:
+def time_words(event: Span, result: Timeline) -> str:
     """When the event happens, such as "1.20-1.35 s" or "throughout"."""
     return "throughout" if is_throughout(event, result) else f"{event.start_s:.2f}-{event.end_s:.2f} s"
 
@@ -91,10 +117,10 @@ def driver_words(driver: Driver) -> str:
     return f"{driver.direction} {at}{driver.name}" if driver.direction else driver.name
 
 
-def band_words(event: Event) -> str:
+def band_words(event: Place) -> str:
     """The event's band.
 
-    >>> band_words(Event(1.0, 1.2, 2000, 2450, 9.0, "squeal"))
+    >>> band_words(Place(1.0, 1.2, 2000, 2450, 9.0))
     '2.0-2.5 kHz'
     """
     if event.low_hz >= 1000:
@@ -107,16 +133,18 @@ def as_sentence(message: str) -> str:
     return f"{message[0].upper()}{message[1:]}."
 
 
-def _drives(event: Event, heads: Sequence[Head]) -> bool:
-    """Whether the event lies in a band that the score comes from. A room's noise can stand out in another."""
-    telling = [head for head in heads if head is heads[0] or (head.deviation or 0) > _TELLING_DEVIATIONS]
-    drivers = [driver for head in telling for driver in head.drivers if driver.share > _TELLING_SHARE]
-    return not drivers or any(driver.touches(event.low_hz, event.high_hz) for driver in drivers)
+def _widened(lead: Lead) -> Place:
+    """The first place, over all bands of the lead that adjoin it. A whine has just its own."""
+    worst = lead.places[0]
+    for place in [] if lead.form == "whine" else lead.places * 2:
+        if place.low_hz <= worst.high_hz and worst.low_hz <= place.high_hz and place.excess_db / worst.excess_db > 0.5:
+            worst = replace(worst, low_hz=min(worst.low_hz, place.low_hz), high_hz=max(worst.high_hz, place.high_hz))
+    return worst
 
 
-def _how_often(result: Timeline, sound_s: tuple[float, float]) -> str:
-    worst, at_least = result.events[0], "at least " * (len(result.events) == MOST_EVENTS)
-    alike_s = np.array([event.start_s for event in result.events if event.kind == worst.kind])
+def _how_often(alike: Sequence[Event], result: Timeline, sound_s: tuple[float, float]) -> str:
+    worst, at_least = alike[0], "at least " * (len(result.events) == MOST_EVENTS)
+    alike_s = np.array([event.start_s for event in alike])
     if len(result.reversals) < 2 or not result.cycles_per_minute:
         return f", with {at_least}{len(alike_s) - 1} more like it" if len(alike_s) > 1 else ""
     # The moments at which the wipe is where it was at the worst event.

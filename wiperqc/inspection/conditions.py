@@ -51,3 +51,10 @@ def check_conditions(model: Model, conditions: Conditions) -> tuple[ReadSettings
         )
     settings = ReadSettings(trained.rate, conditions.channel or trained.channel, pascals)
     return settings, group_number(model.groups, conditions.group), [given[name] for name in names]
+
+
+def training_conditions(model: Model, position: int) -> Conditions:
+    """The conditions of the training recording at this position among the model's references."""
+    group = model.groups[model.references.groups[position]] if model.groups else None
+    values = model.references.sheet_values[position].tolist()
+    return Conditions(group, dict(zip(model.sheet_columns, values, strict=True)))

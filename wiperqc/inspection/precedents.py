@@ -52,7 +52,7 @@ def _bound(
         score, reason = model.threshold, f"It stands out, but no more than the accepted limit sample {file}."
     elif inspection.verdict == PASS and rejects.any() and not is_excused:
         file = limits.samples[rejects.argmax()].file
-        score = model.threshold + 0.01 * float(model.calibration.good_scores.std())
+        score = model.threshold + 0.01 * model.calibration.spread
         reason = f"It is at least as bad as the rejected limit sample {file}."
     else:
         return inspection

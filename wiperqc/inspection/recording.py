@@ -1,10 +1,10 @@
 """Inspect one recording: its health against training, its score, the verdict and the explanation."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,55 +13,21 @@ from wiperqc.acoustics.levels import REFERENCE_PASCALS
 from wiperqc.audio.reader import ReadSettings, Recording, file_sha256, read_array, read_file
 from wiperqc.errors import InvalidRecording
 from wiperqc.explain.attribution import attribute
-from wiperqc.explain.events import find_events
-from wiperqc.explain.excess import Excess, measure_excess
-from wiperqc.explain.reasons import as_sentence, event_reason, score_reason
+from wiperqc.explain.reasons import as_sentence
 from wiperqc.explain.reversal_levels import good_ranges, reversal_levels
 from wiperqc.features.catalog import feature_values, with_gain
 from wiperqc.features.description import Description, describe, excerpt
 from wiperqc.features.references import reference_measures
 from wiperqc.files import printable
 from wiperqc.health.norms import Vitals
+from wiperqc.inspection.analysis import AnalyzedRecording, WorstWindow
 from wiperqc.inspection.conditions import Conditions, check_conditions
+from wiperqc.inspection.explanation import explained
 from wiperqc.inspection.precedents import with_precedents
-from wiperqc.inspection.result import FAIL, INVALID, PASS, Inspection
-from wiperqc.model.contents import Acoustics, Model, References
-from wiperqc.scoring.breakdown import AttentionHead
+from wiperqc.inspection.result import FAIL, INVALID, PASS, Inspection, Window
+from wiperqc.model.contents import Acoustics, Model
 
 _MOST_BYTES_HASHED = 2**28  # Of a file that could not be read. Its refusal should be quick.
-
-
-@dataclass(frozen=True)
-class AnalyzedRecording:
-    """What a valid recording's verdict was made from, so that a report need not compute any of it again.
-
-    Attributes
-    ----------
-    recording : Recording
-        The samples.
-    description : Description
-        Their frames, levels and reversals.
-    group : int
-        The number of the group that it was judged in.
-    row : ndarray
-        The features of its worst window.
-    heads : list of AttentionHead
-        That window's attention heads.
-    references : References
-        The model's training rows.
-    """
-
-    recording: Recording
-    description: Description
-    group: int
-    row: np.ndarray
-    heads: list[AttentionHead]
-    references: References
-
-    @cached_property
-    def excess(self) -> Excess:
-        """Where it stands above good parts, in time and frequency."""
-        return measure_excess(self.references, self.group, self.description.bands, self.description.reversals)
 
 
 @dataclass(frozen=True)
@@ -90,6 +56,11 @@ def inspect_array(
 ) -> DetailedInspection:
     """Like `inspect_file`, for `samples` at `rate` Hz."""
     return _inspect(model, name, lambda settings: read_array(samples, rate, settings), conditions)
+
+
+def inspect_recording(model: Model, recording: Recording, conditions: Conditions) -> DetailedInspection:
+    """Like `inspect_file`, for a recording that has been read with the model's settings."""
+    return _inspect(model, "", lambda _: recording, conditions)
 
 
 def level_scale(acoustics: Acoustics) -> tuple[str, float]:
@@ -121,10 +92,12 @@ def _judge(
     assert model.acoustics
     acoustics, seconds = model.acoustics, recording.duration_s
     description = describe(recording.samples, recording.rate, acoustics.banks)
-    features = [feature_values(window, model.families) for window in _windows(acoustics, recording, description)]
+    spans = acoustics.length.windows(len(recording.samples), recording.rate)
+    window = partial(_window, acoustics, recording, description)
+    features = [feature_values(window(span), model.families) for span in spans]
 
     def rows_of(windows: list[np.ndarray]) -> np.ndarray:
-        return acoustics.length.unbiased(np.array([np.r_[window, values] for window in windows]), seconds)
+        return acoustics.length.unbiased(np.array([np.r_[each, values] for each in windows]), seconds)
 
     rows = rows_of(features)
     group = int(np.bincount(model.scorer.nearest_groups(rows)).argmax()) if group is None else group
@@ -134,7 +107,7 @@ def _judge(
     score = float(acoustics.length.recording_scores(breakdown.scores, seconds))
 
     def verdict_at_gain(gain_db: float) -> str:
-        scaled = rows_of([with_gain(window, gain_db, model.families) for window in features])
+        scaled = rows_of([with_gain(each, gain_db, model.families) for each in features])
         return model.verdict(float(acoustics.length.recording_scores(model.row_scorer.score(scaled, groups), seconds)))
 
     unit, offset_db = level_scale(acoustics)
@@ -144,7 +117,10 @@ def _judge(
         _refuse(norms.gain_problem(vitals, verdict_at_gain) or norms.codec_problem(vitals, model.verdict(score)))
 
     worst = int(breakdown.scores.argmax())
-    analysis = AnalyzedRecording(recording, description, group, rows[worst], breakdown.heads(worst), model.references)
+    worst_window = WorstWindow(*spans[worst], window(spans[worst]), float(breakdown.scores[worst]))
+    analysis = AnalyzedRecording(
+        recording, description, group, worst_window, rows[worst], breakdown.heads(worst), model.references
+    )
     neighbors, heads = attribute(model, analysis.heads)
     inspection = replace(
         blank,
@@ -159,6 +135,7 @@ def _judge(
         reversals=reversal_levels(description.reversals, description.levels, recording.offset_s, offset_db),
         reversal_ranges=good_ranges(model.references, group, offset_db),
         neighbor_role=analysis.heads[0].role,
+        timeline=_timeline(recording, spans, breakdown.scores),
         heads=heads,
         neighbors=neighbors,
     )
@@ -167,7 +144,14 @@ def _judge(
         inspection = with_precedents(model, inspection, rows, breakdown.scores, breakdown.cues, group, measures)
     if past_limit:
         inspection = replace(inspection, verdict=FAIL, reason=past_limit)
-    return DetailedInspection(inspection if inspection.verdict == PASS else _explained(inspection, analysis), analysis)
+    if inspection.verdict == PASS:
+        return DetailedInspection(inspection, analysis)
+
+    def score_of(samples: np.ndarray) -> float:
+        changed = feature_values(describe(samples, recording.rate, acoustics.banks), model.families)
+        return float(model.row_scorer.score(rows_of([changed]), groups[:1])[0])
+
+    return DetailedInspection(explained(model, inspection, analysis, score_of), analysis)
 
 
 def _refuse(problem: str | None) -> None:
@@ -175,27 +159,18 @@ def _refuse(problem: str | None) -> None:
         raise InvalidRecording(problem)
 
 
-def _explained(inspection: Inspection, analysis: AnalyzedRecording) -> Inspection:
-    """The inspection with its events, and with a reason if no limit has given one."""
-    recording, description, heads = analysis.recording, analysis.description, inspection.scoring_heads
-    events = find_events(analysis.excess, recording, description.bands, description.reversals)
-    inspection = replace(inspection, events=events)
-    reason = inspection.reason or event_reason(inspection, recording.offset_s, heads)
-    return replace(inspection, reason=reason or score_reason(inspection.score or 0, inspection.threshold, heads))
+def _window(acoustics: Acoustics, recording: Recording, whole: Description, span: tuple[int, int]) -> Description:
+    is_whole = span == (0, len(recording.samples))
+    return whole if is_whole else excerpt(whole, recording.samples, *span, acoustics.banks)
 
 
-def _windows(acoustics: Acoustics, recording: Recording, whole: Description) -> Iterator[Description]:
-    spans = acoustics.length.windows(len(recording.samples), recording.rate)
-    if len(spans) == 1:
-        return iter([whole])
-    return (excerpt(whole, recording.samples, start, stop, acoustics.banks) for start, stop in spans)
+def _timeline(recording: Recording, spans: list[tuple[int, int]], scores: np.ndarray) -> list[Window]:
+    times_s = (recording.offset_s + np.divide(spans, recording.rate)).round(3).tolist()
+    windows = [Window(start_s, end_s, float(score)) for (start_s, end_s), score in zip(times_s, scores, strict=True)]
+    return windows if len(windows) > 1 else []
 
 
 def _past_limit(acoustics: Acoustics, laeq: float, lafmax: float, unit: str) -> str | None:
-    for name, level, limit in (
-        ("LAeq", laeq, acoustics.limits.laeq_db),
-        ("LAFmax", lafmax, acoustics.limits.lafmax_db),
-    ):
-        if limit is not None and level > limit:
-            return f"Its {name} of {level:.1f} {unit} is above the limit of {limit:g} {unit}."
+    for name, (level, limit) in acoustics.limits.passed(laeq, lafmax).items():
+        return f"Its {name} of {level:.1f} {unit} is above the limit of {limit:g} {unit}."
     return None

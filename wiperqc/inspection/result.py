@@ -5,11 +5,21 @@ from typing import Any
 
 from wiperqc.explain.attribution import Head, Neighbor
 from wiperqc.explain.events import Event
+from wiperqc.explain.places import Place
 from wiperqc.explain.reversal_levels import GoodRange, ReversalLevel
 from wiperqc.scoring.breakdown import NeighborRole
 from wiperqc.version import __version__
 
 PASS, REVIEW, INVALID, FAIL = VERDICTS = "pass", "review", "invalid", "fail"
+
+
+@dataclass(frozen=True)
+class Window:
+    """A stretch of a long recording, in seconds from the start of the file, and its own score."""
+
+    start_s: float
+    end_s: float
+    score: float
 
 
 @dataclass(frozen=True)
@@ -66,8 +76,12 @@ class Inspection:
         Whether the neighbours are part of the score, only shaped training, or are only similar recordings.
     version : str
         That of the wiperqc which judged it.
+    cause : list of Place
+        The places that the reason blames. Undoing them in the sound lowers the score. Empty if it blames no place.
     events : list of Event
         Where a part that does not pass stands above good parts, worst first.
+    timeline : list of Window
+        The score over time, for a recording that is much longer than those of training.
     reversals : list of ReversalLevel
         The time and level of each reversal.
     reversal_ranges : list of GoodRange
@@ -115,7 +129,9 @@ class Inspection:
     resembles: Resemblance | None = None
     limit_sample: str | None = None
     version: str = __version__
+    cause: list[Place] = field(default_factory=list, repr=False)
     events: list[Event] = field(default_factory=list)
+    timeline: list[Window] = field(default_factory=list, repr=False)
     reversals: list[ReversalLevel] = field(default_factory=list, repr=False)
     reversal_ranges: list[GoodRange] = field(default_factory=list, repr=False)
     heads: list[Head] = field(default_factory=list, repr=False)

@@ -38,6 +38,11 @@ class LevelLimits:
     laeq_db: float | None = None
     lafmax_db: float | None = None
 
+    def passed(self, laeq_db: float, lafmax_db: float) -> dict[str, tuple[float, float]]:
+        """The level and the limit, by the name of each limit that these levels are above."""
+        pairs = {"LAeq": (laeq_db, self.laeq_db), "LAFmax": (lafmax_db, self.lafmax_db)}
+        return {name: (level, limit) for name, (level, limit) in pairs.items() if limit is not None and level > limit}
+
 
 @dataclass(frozen=True)
 class Acoustics:
@@ -60,7 +65,9 @@ class References:
     labels: list[str]
     calibrates_as: list[str]  # See `Dataset.calibrates_as`.
     faults: list[str]  # The plant's names for them.
+    units: list[str]
     groups: np.ndarray
+    sheet_values: np.ndarray  # (rows, sheet columns)
     scores: np.ndarray  # Held out.
     good: np.ndarray  # Neither labelled faulty nor suspect.
     measures: dict[str, np.ndarray]  # By the names of `dataset.rows.MEASURE_WIDTHS`.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wiperqc.labels import EXCLUDED, NORMAL, UNLABELED
+from wiperqc.labels import EXCLUDED, NORMAL, SHEET_PREFIX, UNLABELED
 
 Record = dict[str, Any]  # A dataclass as JSON. In place of an array it has that array's key.
 Arrays = dict[str, np.ndarray]
@@ -22,7 +22,10 @@ def _from_format_1(model: Record, arrays: Arrays) -> None:
     _scorer_from_format_1(model["scorer"], arrays)
     del model["summary"]["rare_kind"]
     model["summary"]["identifiers"] = []
-    model["references"]["faults"] = [""] * len(model["references"]["files"])
+    blanks = [""] * len(model["references"]["files"])
+    medians = arrays[model["medians"]][[name.startswith(SHEET_PREFIX) for name in model["columns"]]]
+    sheet_values = _stored(arrays, np.tile(medians, (len(blanks), 1)))  # It kept no others.
+    model["references"] |= {"faults": blanks, "units": blanks, "sheet_values": sheet_values}
     model["references"]["calibrates_as"] = _calibrates_as(model["references"], model["calibration"], arrays)
     _calibration_from_format_1(model["calibration"], arrays)
     if baseline := model["baseline"]:

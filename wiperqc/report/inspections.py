@@ -49,13 +49,15 @@ class Report:
     ) -> Iterator[Inspection]:
         """A folder gets an overview however few it holds, so that scripts can count on it."""
         single = len(sources) == 1 and sources[0].is_file()
-        pages = run_jobs(model, jobs, workers, partial(_with_page, single, self.audio_folder))
+        pages = run_jobs(
+            model, jobs, workers, partial(_with_page, None if single else self.path.name, self.audio_folder)
+        )
         return self._write_single(pages) if single else self._write_overview(model, pages)
 
     def of_rows(self, model: Model, results: Iterable[Inspection]) -> Iterator[Inspection]:
         """Write the overview of the results for a table's rows."""
         return self._write_overview(
-            model, (_with_page(False, None, model, DetailedInspection(each, None)) for each in results)
+            model, (_with_page(self.path.name, None, model, DetailedInspection(each, None)) for each in results)
         )
 
     @property
@@ -74,7 +76,7 @@ class Report:
             yield result
             if name := page and _detail_name(result):
                 write_page(self._details / name, page)
-            rows.append((replace(result, events=[], reversals=[], heads=[], neighbors=[]), name))
+            rows.append((replace(result, cause=[], events=[], timeline=[], reversals=[], heads=[], neighbors=[]), name))
         write_page(self.path, _overview_page(model, rows, self._details.name))
         self._remove_details(keep={name for _, name in rows})
 
@@ -87,11 +89,13 @@ class Report:
 
 
 def _with_page(
-    single: bool, audio_folder: Path | None, model: Model, detailed: DetailedInspection
+    overview: str | None, audio_folder: Path | None, model: Model, detailed: DetailedInspection
 ) -> tuple[Inspection, str]:
-    """The result with its page. Among many, a part that passes gets an empty text in place of one."""
-    wanted = single or detailed.inspection.verdict != PASS
-    return detailed.inspection, recording_page(model, detailed, audio_folder=audio_folder) if wanted else ""
+    """The result with its page. Under an `overview` of that name, a part that passes gets an empty text instead."""
+    if overview and detailed.inspection.verdict == PASS:
+        return detailed.inspection, ""
+    link = overview and quote(f"../{overview}", errors="surrogateescape")
+    return detailed.inspection, recording_page(model, detailed, audio_folder=audio_folder, overview=link)
 
 
 def _detail_name(result: Inspection) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wiperqc.inspection.recording import AnalyzedRecording
+from wiperqc.inspection.analysis import AnalyzedRecording
 from wiperqc.inspection.result import Inspection
 from wiperqc.labels import NORMAL
 from wiperqc.model.contents import Model

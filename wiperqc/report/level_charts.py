@@ -6,7 +6,8 @@ import numpy as np
 
 from wiperqc.acoustics.spectra import BAND_COUNT, decibels
 from wiperqc.features.references import lasting_db, meter_powers
-from wiperqc.inspection.recording import AnalyzedRecording, level_scale
+from wiperqc.inspection.analysis import AnalyzedRecording
+from wiperqc.inspection.recording import level_scale
 from wiperqc.inspection.result import Inspection
 from wiperqc.model.contents import Model
 from wiperqc.report.axes import Axis, axis_around, frequency_axis, linear_axis, points
@@ -42,10 +43,31 @@ def fast_level_trace(model: Model, result: Inspection, analysis: AnalyzedRecordi
     fast_db = np.maximum.reduceat(levels.fast_db, starts) + level_scale(model.acoustics)[1]
     ranges = [level for good in result.reversal_ranges for level in (good.low_db, good.high_db)]
     turns = [turn.lafmax_db for turn in result.reversals]
+    limits = [limit for _, limit in passed_limits(model, result).values()]
     # The meter rises from nothing, so its lowest readings are left out.
-    y = axis_around([np.percentile(fast_db, 10), fast_db.max(), *ranges, *turns], margin=0.15, ticks=4, upward=True)
+    y = axis_around(
+        [np.percentile(fast_db, 10), fast_db.max(), *ranges, *turns, *limits], margin=0.15, ticks=4, upward=True
+    )
     x = linear_axis(recording.offset_s, recording.offset_s + recording.duration_s, ticks=5, unit=" s")
     return Trace(x, y, points(x, y, recording.offset_s + starts * levels.hop_s, fast_db))
+
+
+def passed_limits(model: Model, result: Inspection) -> dict[str, tuple[float, float]]:
+    """The level and the limit, by the name of each limit that the recording is above."""
+    assert model.acoustics
+    return model.acoustics.limits.passed(result.laeq_db or 0, result.lafmax_db or 0)
+
+
+def score_timeline(result: Inspection) -> Trace | None:
+    """The score of each window of a long recording, on an axis that also holds the threshold."""
+    if not result.timeline:
+        return None
+    times_s = np.array([(window.start_s, window.end_s) for window in result.timeline])
+    times_s[1:, 0] = times_s[:-1, 1] = (times_s[1:, 0] + times_s[:-1, 1]) / 2  # Windows overlap.
+    scores = np.repeat([window.score for window in result.timeline], 2)
+    x = linear_axis(times_s.min(), times_s.max(), ticks=7, unit=" s")
+    y = axis_around(np.r_[scores, result.threshold], margin=0.15, ticks=4, upward=True)
+    return Trace(x, y, points(x, y, times_s.ravel(), scores))
 
 
 def spectra(model: Model, result: Inspection, analysis: AnalyzedRecording) -> dict[str, Spectrum]:

@@ -14,19 +14,21 @@ from wiperqc.acoustics.reversals import Reversal, find_reversals
 from wiperqc.acoustics.spectra import band_spectrogram
 from wiperqc.explain.attribution import Neighbor
 from wiperqc.explain.events import Event
-from wiperqc.inspection.recording import AnalyzedRecording
+from wiperqc.explain.places import Place
+from wiperqc.inspection.analysis import AnalyzedRecording
 from wiperqc.inspection.result import Inspection
 from wiperqc.model.contents import Model
 from wiperqc.report.axes import Axis, frequency_axis, linear_axis
 from wiperqc.report.neighbor_audio import MissingAudio, read_reference
 from wiperqc.report.pictures import EXCESS_COLORS, LEVEL_COLORS, ColorScale, spectrogram_db
+from wiperqc.report.strokes import ends_are_swapped, strokes
 
 NEIGHBORS_HEARD = 3
 LONGEST_EXCERPT_S = 20.0
 EXCESS_SCALE = ColorScale(1, 12, EXCESS_COLORS)
 _HIGHEST_RATE = 40_000  # It holds what can be heard, and keeps four clips of 10 s under 5 MB.
 _LEVEL_RANGES_DB = (40, 90)
-_PEAK = 0.7
+PEAK = 0.7
 _LABEL_SHARE = 0.12  # Of the picture's width.
 
 
@@ -38,6 +40,7 @@ class Track:
     picture: str
     seconds: float
     turns: list[tuple[int, float]]
+    strokes: list[tuple[int, float, float]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Listening:
     is_excerpt: bool
     events: list[Event]
     named: list[Event]  # Those with room for a label.
+    blamed: list[Place]  # The clearest place of the cause, unless an event shows it.
     excess_picture: str
     levels: ColorScale
     own: Track
@@ -66,11 +70,10 @@ class _Clip:
 def prepare_listening(
     model: Model, result: Inspection, analysis: AnalyzedRecording, audio_folder: Path | None
 ) -> Listening:
-    """The sound and pictures of the recording and its top neighbours, around its worst event."""
+    """The sound and pictures of the recording and its top neighbours, around what made the score."""
     recording, bands = analysis.recording, analysis.description.bands
     rate, seconds = recording.rate, min(recording.duration_s, LONGEST_EXCERPT_S)
-    worst_s = result.events[0].start_s - recording.offset_s if result.events else 0
-    start_s = min(max(worst_s - seconds / 2, 0), recording.duration_s - seconds)
+    start_s = min(max(focus_s(result, analysis) - recording.offset_s - seconds / 2, 0), recording.duration_s - seconds)
     time = linear_axis(recording.offset_s + start_s, recording.offset_s + start_s + seconds, ticks=7, unit=" s")
     hz = frequency_axis(bands.centres_hz, upward=True)
 
@@ -83,31 +86,46 @@ def prepare_listening(
 
     # One gain and one colour scale serve all, so that a louder part sounds and looks louder.
     clips = [own, *(clip for clip in others if isinstance(clip, _Clip))]
-    gain = _PEAK / max(float(np.abs(clip.samples).max()) or 1e-9 for clip in clips)
+    gain = PEAK / max(float(np.abs(clip.samples).max()) or 1e-9 for clip in clips)
     top_db = max(float(clip.levels_db.max()) for clip in clips)
     # A cabin's rumble can lie 70 dB above its hiss, so the range follows the sound.
     range_db = np.clip(top_db - np.percentile(own.levels_db[::4], 5), *_LEVEL_RANGES_DB).round(-1)
     levels = ColorScale(top_db - range_db, top_db, LEVEL_COLORS)
 
     def track(clip: _Clip) -> Track:
-        turns = [(turn.end, round(turn.time_s, 3)) for turn in clip.reversals]
-        return Track(_flac(clip.samples * gain, rate), levels.picture(clip.levels_db), len(clip.samples) / rate, turns)
+        swap = ends_are_swapped(own.reversals, clip.reversals)
+        turns = [replace(turn, end=turn.end ^ swap) for turn in clip.reversals]
+        marks, audio = [(turn.end, round(turn.time_s, 3)) for turn in turns], flac(clip.samples * gain, rate)
+        return Track(audio, levels.picture(clip.levels_db), len(clip.samples) / rate, marks, strokes(turns))
 
     tracks = [clip if isinstance(clip, str) else track(clip) for clip in others]
     frames = slice(round(start_s / bands.hop_s), round((start_s + seconds) / bands.hop_s) + 1)
     events = [event for event in result.events if event.end_s > time.low and event.start_s < time.high]
+    events.sort(key=lambda event: not any(map(event.overlaps, result.cause)))  # The first is drawn boldest.
     return Listening(
         time=time,
         hz=hz,
         is_excerpt=seconds < recording.duration_s,
         events=events,
         named=_spaced(events, _LABEL_SHARE * seconds),
+        blamed=[
+            replace(place, start_s=max(place.start_s, time.low), end_s=min(place.end_s, time.high))
+            for place in result.cause[:1]
+            if not any(map(place.overlaps, events)) and place.end_s > time.low and place.start_s < time.high
+        ],
         excess_picture=EXCESS_SCALE.picture(analysis.excess.by_band_db(frames)),
         levels=levels,
         own=track(own),
         neighbors=list(zip(neighbors, tracks, strict=False)),
         known_fault=tracks[-1] if result.resembles else None,
     )
+
+
+def focus_s(result: Inspection, analysis: AnalyzedRecording) -> float:
+    """The moment that an excerpt should have in its middle. It lies in the stretch that scored worst."""
+    start_s, end_s = analysis.stretch.start_s, analysis.stretch.end_s
+    onsets_s = (place.start_s for place in result.cause if place.start_s < end_s and place.end_s > start_s)
+    return max(next(onsets_s, (start_s + end_s) / 2), start_s)
 
 
 def _spaced(events: list[Event], gap_s: float) -> list[Event]:
@@ -128,7 +146,8 @@ def _neighbor_clip(model: Model, reference: int, audio_folder: Path | None, leng
     return _Clip(samples, reversals, spectrogram_db(samples, recording.rate, hz))
 
 
-def _flac(samples: np.ndarray, rate: int) -> str:
+def flac(samples: np.ndarray, rate: int) -> str:
+    """The sound as a FLAC file in base64."""
     if rate > _HIGHEST_RATE:
         samples, rate = soxr.resample(samples, rate, _HIGHEST_RATE), _HIGHEST_RATE
     buffer = io.BytesIO()

@@ -48,4 +48,5 @@ def content_policy(*scripts: str) -> str:
     """A content-security policy under which a page loads nothing, and runs only these scripts, inline."""
     hashes = [f"'sha256-{b64encode(hashlib.sha256(script(name).encode()).digest()).decode()}'" for name in scripts]
     allowed = " ".join(hashes) or "'none'"
-    return f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
+    inline = "style-src 'unsafe-inline'; img-src data:; media-src data:"
+    return f"default-src 'none'; script-src {allowed}; {inline}; base-uri 'none'"

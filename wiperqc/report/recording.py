@@ -4,18 +4,26 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from wiperqc.explain import reasons
+from wiperqc.explain.differences import difference_words
 from wiperqc.explain.reversal_levels import END_NAMES
 from wiperqc.inspection.recording import DetailedInspection
 from wiperqc.model.contents import Model
 from wiperqc.report.latent_map import latent_map
-from wiperqc.report.level_charts import fast_level_trace, spectra
+from wiperqc.report.level_charts import fast_level_trace, passed_limits, score_timeline, spectra
 from wiperqc.report.listening import EXCESS_SCALE, prepare_listening
 from wiperqc.report.pages import render
 from wiperqc.report.score_chart import score_chart
 
+_COMPARED = 8
 
-def recording_page(model: Model, detailed: DetailedInspection, *, audio_folder: Path | None = None) -> str:
-    """One inspection's self-contained page. `audio_folder` is where the training recordings are now."""
+
+def recording_page(
+    model: Model, detailed: DetailedInspection, *, audio_folder: Path | None = None, overview: str | None = None
+) -> str:
+    """One inspection's self-contained page.
+
+    `audio_folder` is where the training recordings are now, and `overview` the address of the page to go back to.
+    """
     result, analysis = detailed.inspection, detailed.analysis
     parts: dict[str, Any] = {}
     if result.score is not None:
@@ -25,6 +33,12 @@ def recording_page(model: Model, detailed: DetailedInspection, *, audio_folder: 
             "listening": prepare_listening(model, result, analysis, audio_folder),
             "trace": fast_level_trace(model, result, analysis),
             "spectra": spectra(model, result, analysis),
+            "timeline": score_timeline(result),
+            "limits": passed_limits(model, result),
+            "differences": [
+                difference_words(analysis.references, each.reference, analysis.worst.description.bands, result.cause)
+                for each in result.neighbors[:_COMPARED]
+            ],
             "latent": latent_map(model, result, analysis),
         }
     return render(
@@ -32,6 +46,7 @@ def recording_page(model: Model, detailed: DetailedInspection, *, audio_folder: 
         model=model,
         result=result,
         name=PurePath(result.file).name if model.acoustics else result.file,
+        overview=overview,
         words=reasons,
         end_names=END_NAMES,
         excess_scale=EXCESS_SCALE,

@@ -5,14 +5,13 @@ import numpy as np
 from wiperqc.labels import UNLABELED
 from wiperqc.model.contents import Model
 from wiperqc.report.axes import axis_around, linear_axis, points
+from wiperqc.report.labelling import label_sheet, questions
 from wiperqc.report.level_charts import Trace
 from wiperqc.report.pages import render
 from wiperqc.report.score_chart import score_chart
 from wiperqc.training.findings import findings
-from wiperqc.training.labelling import worth_labelling
 
 _LOSS_NAMES = "Enclosure", "Graph", "Centre pull"
-_WORTH_LABELLING = 10
 
 
 def model_page(model: Model) -> str:
@@ -31,7 +30,8 @@ def model_page(model: Model) -> str:
         findings=findings(model),
         scores=score_chart(model, rows),
         losses=dict(zip(_LOSS_NAMES, map(_curve, summary.losses.T), strict=True)) if has_losses else {},
-        to_label=worth_labelling(model)[:_WORTH_LABELLING],
+        questions=questions(model),
+        sheet=label_sheet(model) if model.acoustics else None,
     )
 
 

@@ -58,6 +58,11 @@ class Calibration:
         return round(self.good_weights.sum())
 
     @property
+    def spread(self) -> float:
+        """The standard deviation of good parts' scores."""
+        return float(self.good_scores.clip(max=self.ceiling).std()) or 1.0
+
+    @property
     def rests_on_labels(self) -> bool:
         """Whether the labelled normals alone set the threshold. If they are too few, the pool joins them."""
         return self.normal_units >= ENOUGH_LABELS

@@ -16,7 +16,7 @@ from wiperqc.errors import WiperQCError
 from wiperqc.features.banks import filter_banks
 from wiperqc.health.norms import norms_by_group
 from wiperqc.health.screening import unhealthy_rows
-from wiperqc.labels import FAULTY, LABELS, NORMAL, UNLABELED
+from wiperqc.labels import FAULTY, LABELS, NORMAL, SHEET_PREFIX, UNLABELED
 from wiperqc.model.contents import Acoustics, LevelLimits, Model, References, check_rate, thresholds
 from wiperqc.model.summary import Suspect, TrainingSummary
 from wiperqc.training.length import fit_with_lengths
@@ -105,7 +105,7 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
         fail_threshold=max(threshold, fail_threshold),
         platt=fit_platt(scores[good], scores[data.labels == FAULTY]),
         acoustics=acoustics,
-        references=_references(data[kept], sample.groups[kept], scores[kept], good[kept]),
+        references=_references(data[kept], sample.rows[kept], sample.groups[kept], scores[kept], good[kept]),
         summary=_summary(data, fit, left_out, own_threshold_rate),
         known_faults=fit_known_faults(sample[kept], fit.cues, good[kept]),
     )
@@ -114,10 +114,15 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
     return with_limit_samples(model, marked, data[kept[sample.faulty[kept]]], fit.cues)
 
 
-def _references(kept: Dataset, groups: np.ndarray, scores: np.ndarray, good: np.ndarray) -> References:
-    texts = kept.files, kept.folders, kept.hashes, kept.labels, kept.calibrates_as, kept.faults
-    files, folders, hashes, labels, calibrates_as, faults = (text.tolist() for text in texts)
-    return References(files, folders, hashes, labels, calibrates_as, faults, groups, scores, good, kept.measures)
+def _references(
+    kept: Dataset, rows: np.ndarray, groups: np.ndarray, scores: np.ndarray, good: np.ndarray
+) -> References:
+    texts = kept.files, kept.folders, kept.hashes, kept.labels, kept.calibrates_as, kept.faults, kept.units
+    files, folders, hashes, labels, calibrates_as, faults, units = (text.tolist() for text in texts)
+    sheet_values = rows[:, [name.startswith(SHEET_PREFIX) for name in kept.columns]]
+    return References(
+        files, folders, hashes, labels, calibrates_as, faults, units, groups, sheet_values, scores, good, kept.measures
+    )
 
 
 def _summary(

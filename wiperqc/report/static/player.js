@@ -1,8 +1,10 @@
 "use strict";
-// Plays the recording and its neighbours. Times are seconds into the recording's own track; a neighbour is shifted so
-// that it is at the same place in the wipe.
+// Plays the recording and its neighbours. Each track keeps its own time, since no two wipers have the same speed. A
+// switch goes to the same share of the same stroke.
 
 const AROUND_EVENT_S = 0.25;
+const LONGEST_PASSAGE_S = 2.5; // A longer event is only a place to start from.
+const LEAST_ROOM_S = 2;
 const REPEAT_GAP_S = 0.3;
 const FADE_S = 0.008; // A hard cut would click, and pass for a tick.
 
@@ -13,33 +15,38 @@ const tracks = [...section.querySelectorAll(".track")].map((element) => ({
   element,
   number: element.dataset.number,
   seconds: Number(element.dataset.seconds),
-  turns: JSON.parse(element.dataset.turns).map(([end, time]) => ({ end, time })),
+  strokes: JSON.parse(element.dataset.strokes).map(([end, start, stop]) => ({ end, start, length: stop - start })),
 }));
 const own = tracks[0];
 
 let context;
 let track = own;
-let shift = 0;
-let position = 0;
-let passage = null; // The stretch around an event, which repeats until it is stopped.
+let position = 0; // In the track that is chosen.
+let lead = 0; // About what to add to that, to get the time in the recording's own track.
+let passage = null; // The middle of an event in the own track, and the reach around it. It repeats until stopped.
 let sounding = null;
 let latestRequest = 0;
 
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 const smallest = (items, size) => items.reduce((best, item) => (size(item) < size(best) ? item : best), items[0]);
 
-/** What to add to a time in one track, to reach the same place in the wipe in another. */
-function shiftBetween(from, to, time) {
-  const turn = smallest(from.turns, (each) => Math.abs(each.time - time));
-  const shifts = to.turns.filter((each) => each.end === turn?.end).map((each) => each.time - turn.time);
-  const margin = passage ? (passage.end - passage.start) / 2 : 0;
-  const fitting = shifts.filter((each) => time + each >= margin && time + each < to.seconds - margin);
-  return smallest(fitting, Math.abs) ?? Math.min(0, to.seconds - margin - AROUND_EVENT_S - time);
+/** The time in `to` that is where `time` is in the wipe of `from`: the nearest to `near` that has room on each side. */
+function samePlace(from, to, time, { near = time, before = 0, after = 0 }) {
+  if (from === to) return time;
+  const stroke = from.strokes.find((each) => each.start <= time && time < each.start + each.length);
+  const times = to.strokes
+    .filter((each) => each.end === stroke?.end)
+    .map((each) => each.start + ((time - stroke.start) / stroke.length) * each.length)
+    .filter((each) => each >= 0 && each < to.seconds);
+  const lack = (each) => Math.max(before - each, each + after - to.seconds, 0);
+  return smallest(times, (each) => 1e6 * lack(each) + Math.abs(each - near)) ?? clamp(near, before, to.seconds - after);
 }
 
-function align() {
-  const anchor = passage ? (passage.start + passage.end) / 2 : position;
-  shift = track === own ? 0 : shiftBetween(own, track, anchor);
+/** Go to the start of the passage in the chosen track. */
+function rewind() {
+  const { middle, reach } = passage;
+  const there = samePlace(own, track, middle, { before: reach, after: reach });
+  [position, lead] = [Math.max(there - reach, 0), middle - there];
 }
 
 function now() {
@@ -75,8 +82,8 @@ async function play(delay = 0) {
 }
 
 function sound(buffer, startedAt) {
-  const first = clamp(position + shift, 0, buffer.duration);
-  const seconds = Math.max(Math.min((passage?.end ?? Infinity) + shift, buffer.duration) - first, 2 * FADE_S);
+  const first = clamp(position, 0, buffer.duration);
+  const seconds = Math.max(Math.min(passage ? passage.middle - lead + passage.reach : Infinity, buffer.duration) - first, 2 * FADE_S);
   const source = new AudioBufferSourceNode(context, { buffer });
   const volume = new GainNode(context, { gain: 0 });
   volume.gain.setValueAtTime(0, startedAt).linearRampToValueAtTime(1, startedAt + FADE_S);
@@ -85,10 +92,18 @@ function sound(buffer, startedAt) {
   source.start(startedAt, first, seconds);
   source.onended = () => {
     sounding = null;
-    position = passage?.start ?? 0;
-    align();
-    if (passage) play(REPEAT_GAP_S);
-    else draw();
+    if (passage) {
+      rewind();
+      return play(REPEAT_GAP_S);
+    }
+    position = 0;
+    // A neighbour can be shorter than the recording, and goes round again while that has time left.
+    if (lead + track.seconds > own.seconds - LEAST_ROOM_S) {
+      lead = 0;
+      return draw();
+    }
+    lead += track.seconds;
+    play();
   };
   sounding = { source, volume, startedAt };
   draw();
@@ -102,8 +117,8 @@ function placePlayhead(element, time) {
 let frame;
 function draw() {
   cancelAnimationFrame(frame);
-  placePlayhead(document.getElementById("excess"), now());
-  placePlayhead(track.element, now() + shift);
+  placePlayhead(document.getElementById("excess"), samePlace(track, own, now(), { near: now() + lead }));
+  placePlayhead(track.element, now());
   for (const each of tracks) each.element.querySelector(".choose").ariaPressed = each === track;
   const label = sounding ? "Stop" : "Play";
   if (playButton.textContent !== label) playButton.textContent = label;
@@ -113,24 +128,32 @@ function draw() {
 function toggle() {
   if (!sounding) return play();
   stop();
-  if (passage) position = passage.start;
+  if (passage) rewind();
   passage = null;
   draw();
 }
 
 function choose(chosen) {
   stop();
+  const from = track;
   track = chosen === track ? own : chosen;
   // A passage starts afresh, so that the event is heard whole.
-  position = passage?.start ?? position;
-  align();
+  if (passage) rewind();
+  else {
+    const near = position + lead;
+    position = samePlace(from, track, position, { near, after: track === own ? 0 : LEAST_ROOM_S });
+    lead = track === own ? 0 : near - position;
+  }
   play();
 }
 
-function playEvent({ start, end }) {
+function playEvent(event) {
   stop();
-  passage = { start: Math.max(start - AROUND_EVENT_S, 0), end: Math.min(Number(end) + AROUND_EVENT_S, own.seconds) };
-  [track, shift, position] = [own, 0, passage.start];
+  const [start, end] = [Math.max(event.start, 0), Number(event.end)];
+  const reach = (end - start) / 2 + AROUND_EVENT_S;
+  passage = 2 * reach > LONGEST_PASSAGE_S ? null : { middle: (start + end) / 2, reach };
+  [track, position, lead] = [own, start, 0];
+  if (passage) rewind();
   play();
 }
 
@@ -138,10 +161,8 @@ function playFrom(click, picture) {
   stop();
   const { left, width } = picture.getBoundingClientRect();
   track = tracks.find((each) => each.element.contains(picture)) ?? own;
-  passage = null;
-  const time = clamp(((click.clientX - left) / width) * shownSeconds, 0, track.seconds);
-  shift = track === own ? 0 : -shiftBetween(track, own, time);
-  position = time - shift;
+  [passage, lead] = [null, 0];
+  position = clamp(((click.clientX - left) / width) * shownSeconds, 0, track.seconds);
   play();
 }
 
@@ -153,9 +174,10 @@ section.addEventListener("click", (click) => {
   const picture = click.target.closest(".picture > svg");
   if (event) playEvent(event.dataset);
   else if (picture) playFrom(click, picture);
-  // Otherwise Space would press the clicked button again.
-  if (click.detail) click.target.closest("button")?.blur();
 });
+
+// Otherwise Space would press again what was clicked.
+document.addEventListener("click", (click) => click.detail && click.target.closest("button, summary")?.blur());
 
 document.addEventListener("keydown", (key) => {
   if (key.ctrlKey || key.metaKey || key.altKey || key.target.matches("input, textarea, select")) return;

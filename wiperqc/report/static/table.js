@@ -5,6 +5,8 @@ const table = document.getElementById("results");
 const rows = [...table.tBodies[0].rows];
 const headings = [...table.tHead.rows[0].cells];
 const names = new Intl.Collator(undefined, { numeric: true });
+// macOS stores the names of files with their letters taken apart.
+const comparable = (text) => text.normalize("NFC").toLowerCase();
 
 function sortBy(heading) {
   const cells = rows.map((row) => row.cells[heading.cellIndex]);
@@ -25,9 +27,10 @@ headings[0].ariaSort = "descending";
 for (const heading of headings) heading.addEventListener("click", () => sortBy(heading));
 
 document.getElementById("filter").addEventListener("input", ({ target }) => {
-  const words = target.value.toLowerCase().split(/\s+/);
+  const words = comparable(target.value).split(/\s+/);
   for (const row of rows) {
-    const text = row.textContent.toLowerCase();
+    const text = comparable(row.textContent);
     row.hidden = !words.every((word) => text.includes(word));
   }
+  document.getElementById("no-match").hidden = rows.some((row) => !row.hidden);
 });

@@ -23,13 +23,6 @@ def check_usual_conditions(model: Model, usual: Conditions) -> None:
     check_conditions(model, replace(usual, group=usual.group or AUTO_GROUP, values=values))
 
 
-def training_conditions(model: Model, position: int) -> Conditions:
-    """The conditions of a training recording. The model keeps no sheet values, so medians stand in."""
-    group = model.groups[model.references.groups[position]] if model.groups else None
-    medians = model.medians[len(model.columns) - len(model.sheet_columns) :].tolist()
-    return Conditions(group, dict(zip(model.sheet_columns, medians, strict=True)))
-
-
 def _named_number(assignment: str) -> tuple[str, float]:
     name, _, text = assignment.partition("=")
     with suppress(ValueError):

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from wiperqc.audio.reader import file_sha256
-from wiperqc.inspection.conditions import Conditions
+from wiperqc.inspection.conditions import Conditions, training_conditions
 from wiperqc.inspection.recording import DetailedInspection, inspect_file
 from wiperqc.model.contents import Model
 from wiperqc.station import defaults
 from wiperqc.station.line.alarms import update_alarms
-from wiperqc.station.line.conditions import training_conditions
 from wiperqc.station.line.drift import traits_of
 from wiperqc.station.store.database import Database, Store
 from wiperqc.station.store.models import live_model
