@@ -69,8 +69,8 @@ def unpack(name: str, data: bytes) -> tuple[Any, dict[str, np.ndarray]]:
     if hashlib.sha256(memoryview(data)[:-HASH_LENGTH]).hexdigest().encode() != data[-HASH_LENGTH:]:
         raise ValueError("wrong checksum")
     archive = zipfile.ZipFile(io.BytesIO(data))
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:  # A foreign archive could be any size.
-        raise ValueError("too large when unpacked")
+    if sum(member.file_size for member in archive.infolist()) > len(data):  # A compressed one could be any size.
+        raise ValueError("larger when unpacked")
     keys = [each.removesuffix(".npy") for each in archive.namelist() if each.endswith(".npy")]
     arrays = {key: np.load(io.BytesIO(archive.read(f"{key}.npy")), allow_pickle=False) for key in keys}
     return json.loads(archive.read(name)), arrays

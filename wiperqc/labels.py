@@ -10,8 +10,8 @@ EXCLUDED = "excluded"  # In place of its label, for a row that may not help to s
 SHEET_PREFIX = "sheet_"  # Before a label sheet's further columns, in a feature table and in a model.
 
 _WORDS = {
-    **dict.fromkeys([NORMAL, "good", "ok", "io"], NORMAL),
-    **dict.fromkeys([FAULTY, "anomaly", "abnormal", "bad", "nok", "ng", "nio"], FAULTY),
+    **dict.fromkeys([NORMAL, "good", "ok", "io", "pass", "passed"], NORMAL),
+    **dict.fromkeys([FAULTY, "anomaly", "abnormal", "bad", "nok", "ng", "nio", "fail", "failed"], FAULTY),
     **dict.fromkeys([UNLABELED, "unlabelled"], UNLABELED),
 }
 

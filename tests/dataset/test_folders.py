@@ -28,12 +28,12 @@ def test_audio_is_found_and_other_files_are_counted(tmp_path):
 )
 def test_the_nearest_folder_with_a_label_gives_it(tmp_path, name, label):
     touch(tmp_path / "OK", name)
-    assert list_recordings(tmp_path / "OK").folder_label(name) == label
+    assert list_recordings(tmp_path / "OK").stated_label(name) == label
 
 
 def test_folders_above_the_source_give_no_label(tmp_path):
     touch(tmp_path, "faulty/lot/good.wav")
-    assert list_recordings(tmp_path / "faulty/lot").folder_label("good.wav") is None
+    assert list_recordings(tmp_path / "faulty/lot").stated_label("good.wav") is None
 
 
 def test_links_are_followed_but_list_nothing_twice(tmp_path):

@@ -19,6 +19,7 @@ RECORD_AGAIN = "wait for the recorder to finish, or record it again"
 _LAYOUTS = {
     b"RIFF": (12, "<4sI", 2, 0),
     b"RF64": (12, "<4sI", 2, 0),
+    b"BW64": (12, "<4sI", 2, 0),
     b"RIFX": (12, ">4sI", 2, 0),
     b"FORM": (12, ">4sI", 2, 0),
     b"caff": (8, ">4sQ", 1, 0),
@@ -26,6 +27,7 @@ _LAYOUTS = {
 }
 _MAX_CHUNKS = 1000
 _SLACK_BYTES = 1024
+_MISCOUNTED_BYTES = 64  # Some programs count their header as audio.
 _LONGEST_OGG_PAGE = 65307
 
 
@@ -37,7 +39,7 @@ def check_complete(path: Path) -> None:
     with path.open("rb") as file:
         if file.read(4) == b"OggS":
             _check_last_ogg_page(file, size)
-        elif (chunk := _audio_chunk(file)) and chunk[1] not in _STREAMING_SIZES:
+        elif (chunk := _audio_chunk(file)) and not _is_placeholder(chunk[1]):
             _check_audio_chunk(file, *chunk, size)
 
 
@@ -50,12 +52,17 @@ def ends_before_audio(path: Path) -> bool:
 def pcm_24_layout(path: Path) -> tuple[int, int, int] | None:
     """The audio's offset, its length and a sample's bytes in a 24-bit WAV. `arecord -f S24_LE` takes 4 for each."""
     with path.open("rb") as file:
-        if file.read(4) not in (b"RIFF", b"RF64") or not any(name == b"fmt " for name, _, _ in _chunks(file)):
+        if file.read(4) not in (b"RIFF", b"RF64", b"BW64") or not any(name == b"fmt " for name, _, _ in _chunks(file)):
             return None
         channels, frame_bytes, bits = struct.unpack("<2xH8xHH", file.read(16).ljust(16))
         if bits != 24 or frame_bytes not in (3 * channels, 4 * channels) or not (chunk := _audio_chunk(file)):
             return None
         return chunk[0], min(chunk[1], file.seek(0, 2) - chunk[0]), frame_bytes // channels
+
+
+def _is_placeholder(size: int) -> bool:
+    """Some programs round theirs down to whole frames."""
+    return any(0 <= streaming - size < _SLACK_BYTES for streaming in _STREAMING_SIZES)
 
 
 def _audio_chunk(file: BinaryIO) -> tuple[int, int] | None:
@@ -89,7 +96,7 @@ def _chunks(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:
 
 def _check_audio_chunk(file: BinaryIO, start: int, declared: int, size: int) -> None:
     present = size - start
-    if declared > present:
+    if declared > present + _MISCOUNTED_BYTES:
         raise InvalidRecording(f"{CUT_SHORT}: it holds {present} of {declared} bytes of audio; {RECORD_AGAIN}")
     file.seek(start + declared)
     after = file.read(_SLACK_BYTES)

@@ -1,14 +1,17 @@
 """Decode one channel of an audio file in blocks, so that memory does not depend on its length or its channels."""
 
+import io
 import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
 
 from wiperqc.audio.container import CUT_SHORT, RECORD_AGAIN, ends_before_audio, pcm_24_layout
+from wiperqc.audio.instruments import WAVEFORM_ADVICE
 from wiperqc.errors import InvalidRecording
 from wiperqc.files import printable
 
@@ -27,6 +30,12 @@ class AudioFile(soundfile.SoundFile):
         """Always False, or soundfile would seek after each read, which fails in a FLAC of unknown length."""
         return False
 
+    def close(self) -> None:
+        """Close a file object that it was given too, as libsndfile does with a descriptor."""
+        super().close()
+        if isinstance(self.name, io.IOBase):
+            self.name.close()
+
     @property
     def lossy(self) -> bool:
         """Whether its codec discards part of the sound."""
@@ -38,14 +47,28 @@ class AudioFile(soundfile.SoundFile):
         return self.frames if self.frames < _UNKNOWN_LENGTH else None
 
 
+class _AsRF64(io.FileIO):
+    """BW64 is RF64 under another signature, which libsndfile does not know."""
+
+    def readinto(self, buffer: Any) -> int:
+        is_start, count = self.tell() == 0, super().readinto(buffer) or 0
+        if is_start and count >= 4:
+            buffer[:4] = b"RF64"
+        return count
+
+
 def open_audio(path: Path) -> AudioFile:
     """Open a file of a format that wiperqc reads. Raise InvalidRecording for any other."""
     try:
+        with path.open("rb") as start:
+            is_bw64 = start.read(4) == b"BW64"
         # A descriptor, because libsndfile would guess a format from the name, and mishandles some names.
-        file = AudioFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
+        file = AudioFile(_AsRF64(path) if is_bw64 else os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)))
     except soundfile.LibsndfileError as error:
         if ends_before_audio(path):
             raise InvalidRecording(f"{CUT_SHORT}: it ends before its audio starts; {RECORD_AGAIN}") from error
+        if path.suffix.lower() in (".csv", ".tsv", ".txt", ".asc"):
+            raise InvalidRecording(f"it is text, and no audio file. {WAVEFORM_ADVICE}") from error
         raise _unreadable(path, error.error_string.rstrip(".")) from error
     if file.format not in _FORMATS:
         file.close()

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import soxr
 from wiperqc.audio.container import CUT_SHORT, RECORD_AGAIN, check_complete
 from wiperqc.audio.decoder import BLOCK_SAMPLES, decode, open_audio, pieces
 from wiperqc.audio.health import Health, measure_health
+from wiperqc.audio.instruments import is_instrument_file, read_channels
 from wiperqc.errors import InvalidRecording
 
 MAX_SECONDS = 30 * 60
@@ -61,22 +63,28 @@ def native_rate(path: Path) -> int | None:
     if not path.is_file():
         return None
     try:
+        if is_instrument_file(path):
+            return round(read_channels(path)[0].rate)
         with open_audio(path) as file:
             return int(file.samplerate)
     except OSError, InvalidRecording:
         return None
 
 
+def is_in_pascals(path: Path, channel: int) -> bool:
+    """Whether the file says that this channel holds a pressure."""
+    with suppress(OSError, InvalidRecording, IndexError):
+        return path.is_file() and is_instrument_file(path) and bool(read_channels(path)[channel - 1].pascals_per_unit)
+    return False
+
+
 def read_file(path: Path, settings: ReadSettings) -> Recording:
     """Raise InvalidRecording, with the cause and the fix, for a file that cannot stand for the part."""
     try:
         before = path.stat()
-        check_complete(path)
-        with open_audio(path) as file:
-            _check_header(file.samplerate, file.channels, file.declared_frames or 0, settings)
-            held = list(decode(file, path, settings.channel)) if file.frames <= _MOST_SAMPLES_HELD else None
-        blocks = partial(_decode_again, path, settings.channel) if held is None else held.copy
-        recording = _prepare(blocks, file.samplerate, file.channels, settings, file_sha256(path), file.lossy)
+        if not path.is_file():  # Reading a pipe would wait for ever.
+            raise InvalidRecording("it is a pipe, a device or a folder; save the recording as a file")
+        recording = _read_instrument_file(path, settings) if is_instrument_file(path) else _read_audio(path, settings)
         if path.stat().st_size != before.st_size:
             raise InvalidRecording(f"{CUT_SHORT}: it grew while being read; {RECORD_AGAIN}")
     except OSError as error:
@@ -95,10 +103,33 @@ def read_array(samples: np.ndarray, rate: float, settings: ReadSettings) -> Reco
     frames = np.atleast_2d(samples)
     frames = frames.T if frames.shape[0] < frames.shape[1] else frames
     _check_header(rate, frames.shape[1], len(frames), settings)
-    mono = np.ascontiguousarray(frames[:, settings.channel - 1], np.float32)
-    if samples.dtype.kind == "i":
-        mono /= -float(np.iinfo(samples.dtype).min)
+    mono = _as_float(frames[:, settings.channel - 1])
     return _prepare(lambda: [mono], rate, frames.shape[1], settings, hashlib.sha256(mono.data).hexdigest(), False)
+
+
+def _read_audio(path: Path, settings: ReadSettings) -> Recording:
+    check_complete(path)
+    with open_audio(path) as file:
+        _check_header(file.samplerate, file.channels, file.declared_frames or 0, settings)
+        held = list(decode(file, path, settings.channel)) if file.frames <= _MOST_SAMPLES_HELD else None
+    blocks = partial(_decode_again, path, settings.channel) if held is None else held.copy
+    return _prepare(blocks, file.samplerate, file.channels, settings, file_sha256(path), file.lossy)
+
+
+def _read_instrument_file(path: Path, settings: ReadSettings) -> Recording:
+    channels = read_channels(path)
+    channel = channels[min(max(settings.channel, 1), len(channels)) - 1]
+    rate, samples = round(channel.rate), _as_float(channel.values)
+    _check_header(rate, len(channels), len(samples), settings)
+    if settings.pascals_per_unit and channel.pascals_per_unit:  # The file knows its own calibration best.
+        settings = replace(settings, pascals_per_unit=channel.pascals_per_unit)
+    return _prepare(lambda: [samples], rate, len(channels), settings, file_sha256(path), False)
+
+
+def _as_float(samples: np.ndarray) -> np.ndarray:
+    """Integers count from full scale."""
+    floats = np.ascontiguousarray(samples, np.float32)
+    return floats / -float(np.iinfo(samples.dtype).min) if samples.dtype.kind == "i" else floats
 
 
 def _check_header(rate: int, channels: int, frames: int, settings: ReadSettings) -> None:

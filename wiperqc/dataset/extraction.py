@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wiperqc.audio.reader import MAX_RATE, MIN_RATE, ReadSettings, native_rate, read_array
+from wiperqc.audio.instruments import is_instrument_file
+from wiperqc.audio.reader import MAX_RATE, MIN_RATE, ReadSettings, is_in_pascals, native_rate, read_array
 from wiperqc.dataset.cache import RowCache, stamp
 from wiperqc.dataset.folders import list_recordings
 from wiperqc.dataset.label_sheet import find_sheet, label_recordings, read_labels
@@ -23,6 +24,7 @@ from wiperqc.labels import UNLABELED
 from wiperqc.parallel import Workers
 
 HIGHEST_DEFAULT_RATE = 32_000
+_MOST_SURVEYED = 10
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # Passes on results, given how many there will be.
 
@@ -76,7 +78,11 @@ def extract_folder(
     labels = label_recordings(listing, sheet or (find_sheet(source) if source.is_dir() else None))
     folder = listing.folder.resolve()
     paths = [folder / name for name in listing.names]
-    settings = _settings(_commonest(map(native_rate, paths)) if rate is None else rate, channel, pascals_per_unit)
+    # An instrument's file has to be read whole to learn its rate and unit, so a few speak for all.
+    surveyed = paths[:: len(paths) // _MOST_SURVEYED + 1] if any(map(is_instrument_file, paths)) else paths
+    if pascals_per_unit is None and all(is_in_pascals(path, channel) for path in surveyed):
+        pascals_per_unit = 1.0
+    settings = _settings(_commonest(map(native_rate, surveyed)) if rate is None else rate, channel, pascals_per_unit)
     cache = RowCache(output) if output else None
     stamps = [stamp(path, name, settings) for path, name in zip(paths, listing.names, strict=True)]
 

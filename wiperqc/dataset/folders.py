@@ -1,15 +1,20 @@
 """Find the recordings below a folder, and the labels that its subfolders give them."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from wiperqc.audio.instruments import INSTRUMENT_SUFFIXES, WAVEFORM_ADVICE
 from wiperqc.errors import WiperQCError
 from wiperqc.labels import label_of
 
 _READABLE = ".wav .wave .bwf .rf64 .w64 .flac .aif .aiff .aifc .caf .mp3 .ogg .oga .opus"
 _CONVERTIBLE = ".au .m4a .aac .wma .amr .3gp"  # Found so that they are reported, not passed over.
-AUDIO_SUFFIXES = frozenset(f"{_READABLE} {_CONVERTIBLE}".split())
+AUDIO_SUFFIXES = frozenset((*_READABLE.split(), *_CONVERTIBLE.split(), *INSTRUMENT_SUFFIXES))
+_DCASE_NAME = re.compile(
+    r"(?P<id>normal|anomaly)_id_\d+_\d+\.|section_\d+_\w+_(?:train|test)_(?P<section>normal|anomaly)_"
+)
 
 
 @dataclass(frozen=True)
@@ -20,10 +25,11 @@ class Listing:
     names: list[str]
     skipped: int
 
-    def folder_label(self, name: str) -> str | None:
-        """The label of the nearest enclosing folder that has one, the listed folder included."""
+    def stated_label(self, name: str) -> str | None:
+        """That of the nearest enclosing folder that has one, the listed folder included, or else of a DCASE name."""
         folders = (Path(os.path.abspath(self.folder)).name, *PurePosixPath(name).parts[:-1])  # noqa: PTH100
-        return next(filter(None, map(label_of, reversed(folders))), None)
+        words = (found["id"] or found["section"] for found in [_DCASE_NAME.match(PurePosixPath(name).name)] if found)
+        return next(filter(None, map(label_of, (*reversed(folders), *words))), None)
 
 
 def is_audio(name: str) -> bool:
@@ -48,7 +54,8 @@ def list_recordings(source: Path) -> Listing:
             skipped += len(files) - len(found)
         visited.add(real)
     if not names:
-        raise WiperQCError(f"{source}: no audio among its {skipped} file(s); put WAV or FLAC recordings there")
+        advice = f". {WAVEFORM_ADVICE}" if any(source.rglob("*.csv")) or any(source.rglob("*.txt")) else ""
+        raise WiperQCError(f"{source}: no audio among its {skipped} file(s); put WAV or FLAC recordings there{advice}")
     return Listing(source, sorted(names), skipped)
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
 
 import pandas as pd
 
@@ -16,6 +17,8 @@ from wiperqc.files import printable
 from wiperqc.labels import SHEET_PREFIX, UNLABELED, label_of
 
 _DEFAULT_NAMES = ("labels.csv", "labels.xlsx")
+# It serves a local file by its path, and puts eight random digits before the name of an uploaded one.
+_LABEL_STUDIO = re.compile(r".*/data/(?:local-files/\?d=(?P<path>.+)|upload/\d+/[0-9a-f]{8}-(?P<name>.+))")
 
 
 def find_sheet(folder: Path) -> Path | None:
@@ -39,7 +42,7 @@ def read_labels(words: pd.Series, path: object) -> pd.Series:
 
 def label_recordings(listing: Listing, sheet: Path | None) -> pd.DataFrame:
     """One row a recording: its `label`, and any `group`, `unit` and further columns (`sheet_...`) of the sheet."""
-    by_folder = pd.Series([listing.folder_label(name) or UNLABELED for name in listing.names], name="label")
+    by_folder = pd.Series([listing.stated_label(name) or UNLABELED for name in listing.names], name="label")
     if sheet is None:
         return by_folder.to_frame()
     rows = match_sheet(sheet, listing.names, every_row=True)
@@ -47,7 +50,7 @@ def label_recordings(listing: Listing, sheet: Path | None) -> pd.DataFrame:
     if len(clash := labels.index[(labels != by_folder) & (labels != UNLABELED) & (by_folder != UNLABELED)]):
         raise WiperQCError(
             f"{sheet}, row {rows.sheet_row[clash[0]]}: {listing.names[clash[0]]} is labelled {labels[clash[0]]} but "
-            f"lies in a folder of {by_folder[clash[0]]} recordings; change the row or move the file"
+            f"lies in a folder of {by_folder[clash[0]]} recordings, or is named as one; change the row or move the file"
         )
     labels = labels.where(labels != UNLABELED, by_folder)
     limit_marks(rows.set_axis(rows.sheet_row), labels[rows.index].to_numpy(), (), sheet)  # Only here is the row known.
@@ -67,6 +70,7 @@ def match_sheet(sheet: Path, names: Sequence[str], *, every_row: bool) -> pd.Dat
         rows["label"] = read_labels(rows.label, sheet)
     rows = rows.rename(columns=lambda name: name if name in TEXT_COLUMNS else SHEET_PREFIX + name)
 
+    rows = rows.drop_duplicates()
     index = _NameIndex(names)
     matched: dict[int, int] = {}
     files = rows.file.fillna("")
@@ -104,6 +108,8 @@ class _NameIndex:
 
     def find(self, written: str) -> list[int]:
         """Those whose folders agree best with a written path. An absolute one may start on another machine."""
+        if served := _LABEL_STUDIO.fullmatch(written):
+            written = "/" + unquote(served["path"] or served["name"])
         parts, is_absolute = _parts(written), re.match(r"[\\/]|\w:", written)
         for start in range(len(parts)):
             ending = parts[start:]

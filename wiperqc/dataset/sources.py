@@ -10,6 +10,7 @@ from wiperqc.dataset.columns import Dataset, to_dataset
 from wiperqc.dataset.extraction import Extraction, extract_folder
 from wiperqc.dataset.folders import is_audio
 from wiperqc.dataset.table import read_table
+from wiperqc.dataset.waveforms import refuse_waveform
 from wiperqc.errors import WiperQCError
 from wiperqc.files import printable
 
@@ -30,6 +31,7 @@ def load_source(
         file, cause = next(iter(invalid.items()))
         raise WiperQCError(f"{origin}: none of its recordings is usable; {file}: {cause}")
     data = to_dataset(table, origin, with_columns=with_columns)
+    refuse_waveform(data)
     if (blank := np.isnan(data.values).all(axis=1)).any():
         return data[~blank], invalid | dict.fromkeys(data.files[blank], "it has no values; measure it again")
     return data, invalid

@@ -13,11 +13,14 @@ import numpy as np
 import pandas as pd
 
 from wiperqc.dataset.numerals import uses_decimal_commas, with_decimal_points
+from wiperqc.dataset.workbooks import MOST_CELLS, UNCOMPUTED, Cells, visible_sheets
 from wiperqc.errors import WiperQCError
 from wiperqc.files import replacing
 
 TEXT_COLUMNS = ("file", "label", "group", "unit")
 _TEXT_REFERENCES = ("ref_sha256", "ref_folder", "ref_stamp", "ref_calibrates_as")
+_NAMING_COLUMNS = (*TEXT_COLUMNS, "fault", "limit")
+_ERROR_VALUES = (UNCOMPUTED, "#REF!", "#N/A", "#NAME?", "#VALUE!", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!")
 _HEAD_ROWS = 200
 _FORMULA = r"('*[=+\-@\t\r])"  # With any apostrophes before it, so that escaping can be undone.
 # What pandas, openpyxl, zipfile and csv raise on a damaged file.
@@ -50,6 +53,11 @@ def read_spreadsheet(path: Path, *, required: Collection[str] = (), text: bool =
         raise WiperQCError(
             f"{path}: not a readable table ({str(error).strip() or 'it ends early'}); save it again"
         ) from error
+    for name in frame.columns.intersection(_NAMING_COLUMNS):
+        if len(broken := frame.index[frame[name].isin(_ERROR_VALUES)]):
+            raise WiperQCError(
+                f"{path}, row {broken[0]}: {name} is {frame[name][broken[0]]}; correct it and save the sheet"
+            )
     if len(frame) and tidy_name(frame.iloc[-1, 0]).rstrip(":") in _SUMMARIES:
         raise WiperQCError(f"{path}, row {frame.index[-1]}: sums up the other rows; delete it")
     return frame
@@ -69,16 +77,25 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _read_workbook(path: Path, required: Collection[str]) -> pd.DataFrame:
-    """The first sheet that has the `required` names, or else the largest."""
-    book = pd.read_excel(path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
+    """The first visible sheet that has the `required` names, or else the fullest."""
+    cells: Cells = {}
+    for sheet in visible_sheets(path):
+        if required and any(_has(row, required) for row in _head(sheet)):
+            cells = sheet
+            break
+        cells = max(cells, sheet, key=lambda each: sum(map(len, each.values())))
+    header = _header_row(path, rows := _head(cells), required)
+    named = [column for column, name in enumerate(rows[header]) if name.strip()]
+    below = [row for row in cells if row > header]
+    if len(below) * len(named) > MOST_CELLS:
+        raise WiperQCError(f"{path}: the table has over {MOST_CELLS:,} cells; save it as CSV")
+    frame = pd.DataFrame([[cells[row].get(column, "") for column in named] for row in below], below, range(len(named)))
+    return _tidy(path, frame.set_axis(frame.index + 1), [rows[header][column] for column in named])
 
-    def head(cells: pd.DataFrame) -> list[list[str]]:
-        return cells.head(_HEAD_ROWS).fillna("").to_numpy().tolist()
 
-    named = (cells for cells in book.values() if required and any(_has(row, required) for row in head(cells)))
-    cells = next(named, max(book.values(), key=lambda cells: cells.size))
-    header = _header_row(path, rows := head(cells), required)
-    return _tidy(path, cells.iloc[header + 1 :], rows[header], header)
+def _head(cells: Cells) -> list[list[str]]:
+    rows = (cells.get(row, {}) for row in range(_HEAD_ROWS))
+    return [[row.get(column, "") for column in range(max(row, default=-1) + 1)] for row in rows]
 
 
 def _read_csv(path: Path, required: Collection[str], text: bool) -> pd.DataFrame:
@@ -100,7 +117,7 @@ def _read_csv(path: Path, required: Collection[str], text: bool) -> pd.DataFrame
             skip_blank_lines=False,
             low_memory=False,
         )
-    frame = _tidy(path, frame, names, header)
+    frame = _tidy(path, frame.set_axis(pd.RangeIndex(len(frame)) + header + 2), names)
     unparsed = _text_part(frame).columns.difference(TEXT_COLUMNS) if commas else []
     return frame.assign(**{name: with_decimal_points(frame[name]) for name in unparsed})
 
@@ -142,12 +159,11 @@ def _header_row(path: Path, rows: list[list[str]], required: Collection[str]) ->
     raise WiperQCError(f"{path}: no row names the columns {' and '.join(required)}; add that header")
 
 
-def _tidy(path: Path, frame: pd.DataFrame, header: list[str], header_row: int) -> pd.DataFrame:
+def _tidy(path: Path, frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     names = {i: tidy_name(name) for i, name in enumerate(header) if name.strip()}
     if repeated := [name for name, count in Counter(names.values()).items() if count > 1]:
         raise WiperQCError(f"{path}: two columns are named {repeated[0]!r}; rename one")
     frame = frame.iloc[:, list(names)].set_axis(list(names.values()), axis=1)
-    frame.index = pd.RangeIndex(len(frame)) + header_row + 2
     text = _text_part(frame)
     stripped = {name: text[name].str.strip().str.replace(f"^'{_FORMULA}", r"\1", regex=True) for name in text}
     return frame.assign(**{name: cells.replace("", pd.NA) for name, cells in stripped.items()}).dropna(how="all")

@@ -46,7 +46,7 @@ def inspect_file(model: Model, path: Path, conditions: Conditions, name: str | N
     detailed = _inspect(model, name or printable(str(path)), lambda settings: read_file(path, settings), conditions)
     if detailed.inspection.sha256 is None:
         with suppress(OSError):
-            if path.stat().st_size <= _MOST_BYTES_HASHED:
+            if path.is_file() and path.stat().st_size <= _MOST_BYTES_HASHED:
                 return DetailedInspection(replace(detailed.inspection, sha256=file_sha256(path)), None)
     return detailed
 

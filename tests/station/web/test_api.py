@@ -5,7 +5,9 @@ import json
 from datetime import date, timedelta
 
 import pytest
+from scipy.io import savemat
 
+from tests.sounds import RATE, wiper
 from tests.station.rig import good, squealing, upload
 from wiperqc.station.web import api, export, pages
 
@@ -131,3 +133,8 @@ def test_the_openapi_document_describes_what_inspect_answers(client):
     schemas = client.get("/openapi.json").json()["components"]["schemas"]
     assert set(schemas["StoredResult"]["properties"]) == set(upload(client, good(0)).json())
     assert "POST /results/{id}/decisions" in client.get("/docs").text
+
+
+def test_an_instruments_file_can_be_uploaded(client):
+    savemat(buffer := io.BytesIO(), {"fs": RATE, "signal": wiper(1)})
+    assert upload(client, buffer.getvalue(), "part.MAT").json()["duration_s"] == 4

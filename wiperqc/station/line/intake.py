@@ -52,11 +52,11 @@ class Station:
     def judge(self, audio: BinaryIO, arrival: Arrival) -> Iterator[Judged]:
         """The store's own copy is judged, so the stored audio is the one that the verdict is about."""
         model = live_model(self.store)
-        with self.store.received(audio) as copy:
+        with self.store.received(audio, arrival.suffix) as copy:
             detailed = inspect_file(model, copy, arrival.conditions, arrival.file)
             if reason := detailed.inspection.reason:
                 # A reason may hold a command with the file's name, and the copy's means nothing to the reader.
-                reason = reason.replace(f"{copy.name}-", "recording-").replace(copy.name, f"recording{arrival.suffix}")
+                reason = reason.replace(f"{copy.stem}-", "recording-").replace(copy.name, f"recording{arrival.suffix}")
                 detailed = replace(detailed, inspection=replace(detailed.inspection, reason=reason))
             yield Judged(arrival, copy, model, detailed)
 

@@ -67,9 +67,9 @@ class Store:
             yield self._writer
 
     @contextmanager
-    def received(self, audio: BinaryIO) -> Iterator[Path]:
+    def received(self, audio: BinaryIO, suffix: str = "") -> Iterator[Path]:
         """A copy on the store's disk, which is removed unless `keep_audio` takes it."""
-        path = self._incoming / f"incoming-{uuid4().hex}"
+        path = self._incoming / f"incoming-{uuid4().hex}{suffix}"
         try:
             with self._failures_explained():
                 self._incoming.mkdir(exist_ok=True)
