@@ -35,7 +35,7 @@ class ReadSettings:
 
 @dataclass(frozen=True)
 class Recording:
-    """Mono float32 samples with no offset. `offset_s` is where they start in the file."""
+    """Mono float32 samples with no offset. `offset_s` is where they start in the file, and `tail_s` what follows."""
 
     samples: np.ndarray
     rate: int
@@ -45,6 +45,7 @@ class Recording:
     dropout_s: float
     clipped_share: float
     lossy: bool
+    tail_s: float = 0.0
 
     @property
     def duration_s(self) -> float:
@@ -175,8 +176,9 @@ def _prepare(
     samples = _resample(_sound(blocks(), health), rate, settings.rate, health.stop - health.start)
     if settings.pascals_per_unit is not None:
         samples *= np.float32(settings.pascals_per_unit)
+    offset_s, tail_s = health.start / rate, (health.frames - health.stop) / rate
     return Recording(
-        samples, settings.rate, sha256, channels, health.start / rate, health.dropout_s, health.clipped_share, lossy
+        samples, settings.rate, sha256, channels, offset_s, health.dropout_s, health.clipped_share, lossy, tail_s
     )
 
 

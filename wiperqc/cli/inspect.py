@@ -141,6 +141,7 @@ def _show_details(model: Model, result: Inspection) -> None:
     ]
     sound = [
         result.channel and f"channel {result.channel}",
+        result.duration_s and f"judged {result.start_s:.1f}-{(result.start_s or 0) + result.duration_s:.1f} s",
         result.level_unit and f"LAeq {result.laeq_db:.1f}, LAFmax {result.lafmax_db:.1f} {result.level_unit}",
         result.channel and (f"{rate:.1f} cycles a minute" if (rate := result.cycles_per_minute) else "no wipe cycle"),
     ]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from wiperqc.acoustics.running import running_part
 from wiperqc.audio.profile import PROFILE_WIDTH, level_profile
 from wiperqc.audio.reader import ReadSettings, Recording, read_file
 from wiperqc.errors import InvalidRecording
@@ -35,6 +36,7 @@ class Row:
 
 def recording_row(recording: Recording, banks: FilterBanks) -> Row:
     """Measure everything that the table holds of a recording."""
+    recording = running_part(recording)
     samples, sha256 = recording.samples, recording.sha256
     whole = describe(samples, recording.rate, banks)
     half = excerpt(whole, samples, 0, len(samples) // 2, banks)

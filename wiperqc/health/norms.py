@@ -16,6 +16,7 @@ _SHORTEST_DROPOUT_S = 0.005
 _LEAST_CLIPPING = 1e-4
 _CYCLE_AGREEMENT = 0.6  # The share of good recordings that must show a cycle for the sound to count as cyclic.
 _SHORTEST_SHARE = 0.25
+_EARLY_END_SHARE = 0.3
 _MISSING_BAND_DB = 10.0
 _CONVERTED_BAND_DB = 20.0  # For a file whose format does not show that it was compressed.
 _DEAD_BELOW_DB = 30.0
@@ -180,6 +181,17 @@ def norms_by_group(measures: Measures, good: np.ndarray, groups: np.ndarray, cou
         rows = members & good if (members & good).any() else members
         norms.append(fit_norms(measures, signal, by_length=rows, by_level=rows, by_band=rows))
     return norms
+
+
+def early_end(recording: Recording, usual_s: float) -> str | None:
+    """The cause and the fix, if the sound stops long before its file does, and long before parts usually do."""
+    lacking_s = usual_s - recording.duration_s
+    if lacking_s < _EARLY_END_SHARE * usual_s or recording.tail_s < lacking_s / 2:
+        return None
+    return (
+        f"its sound stops after {recording.duration_s:.1f} s while the file goes on, and parts in training run for "
+        f"{usual_s:.1f} s; check whether the part stalled or the signal was lost, and record it again"
+    )
 
 
 def _too_short(seconds: float, needed_s: float, what: str) -> str | None:

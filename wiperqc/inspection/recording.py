@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from wiperqc.acoustics.levels import REFERENCE_PASCALS
+from wiperqc.acoustics.running import running_part
 from wiperqc.audio.reader import ReadSettings, Recording, file_sha256, read_array, read_file
 from wiperqc.errors import InvalidRecording
 from wiperqc.explain.attribution import attribute
@@ -19,7 +20,7 @@ from wiperqc.features.catalog import feature_values, with_gain
 from wiperqc.features.description import Description, describe, excerpt
 from wiperqc.features.references import reference_measures
 from wiperqc.files import printable
-from wiperqc.health.norms import Vitals
+from wiperqc.health.norms import Vitals, early_end
 from wiperqc.inspection.analysis import AnalyzedRecording, WorstWindow
 from wiperqc.inspection.conditions import Conditions, check_conditions
 from wiperqc.inspection.explanation import explained
@@ -79,8 +80,8 @@ def _inspect(
         pascals_per_unit=settings.pascals_per_unit,
     )
     try:
-        recording = read(settings)
-        blank = replace(blank, sha256=recording.sha256, duration_s=recording.duration_s)
+        recording = running_part(read(settings))
+        blank = replace(blank, sha256=recording.sha256, start_s=recording.offset_s, duration_s=recording.duration_s)
         return _judge(model, recording, group, values, blank)
     except InvalidRecording as error:
         return DetailedInspection(replace(blank, reason=as_sentence(str(error))), None)
@@ -114,7 +115,10 @@ def _judge(
     laeq, lafmax = description.levels.laeq_db + offset_db, description.levels.lafmax_db + offset_db
     past_limit = _past_limit(acoustics, laeq, lafmax, unit)
     if not past_limit:
-        _refuse(norms.gain_problem(vitals, verdict_at_gain) or norms.codec_problem(vitals, model.verdict(score)))
+        # With a calibration, a higher level is a louder part.
+        is_loud = acoustics.settings.pascals_per_unit and vitals.level_db > norms.gain.median_db
+        _refuse(None if is_loud else norms.gain_problem(vitals, verdict_at_gain))
+        _refuse(norms.codec_problem(vitals, model.verdict(score)))
 
     worst = int(breakdown.scores.argmax())
     worst_window = WorstWindow(*spans[worst], window(spans[worst]), float(breakdown.scores[worst]))
@@ -145,6 +149,7 @@ def _judge(
     if past_limit:
         inspection = replace(inspection, verdict=FAIL, reason=past_limit)
     if inspection.verdict == PASS:
+        _refuse(early_end(recording, acoustics.length.window_s))
         return DetailedInspection(inspection, analysis)
 
     def score_of(samples: np.ndarray) -> float:

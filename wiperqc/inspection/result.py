@@ -60,8 +60,8 @@ class Inspection:
         The group that it was judged in.
     channel : int or None
         The channel that was judged, from 1.
-    duration_s : float or None
-        The length of the sound, without digital silence at its ends.
+    start_s, duration_s : float or None
+        Where in the file the stretch that was judged starts, and its length. Idle time and silence are left out.
     cycles_per_minute : float or None
         Whole wipes, of two reversals each.
     level_unit : str or None
@@ -126,6 +126,7 @@ class Inspection:
     analysis_rate_hz: int | None = None
     pascals_per_unit: float | None = None
     neighbor_role: NeighborRole | None = None
+    start_s: float | None = None
     resembles: Resemblance | None = None
     limit_sample: str | None = None
     version: str = __version__

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from wiperqc.acoustics.running import running_part
 from wiperqc.audio.reader import Recording, file_sha256, read_file
 from wiperqc.errors import InvalidRecording, WiperQCError
 from wiperqc.model.contents import Model
@@ -25,7 +26,7 @@ def read_reference(model: Model, reference: int, audio_folder: Path | None) -> R
         with suppress(OSError, InvalidRecording):
             if path.is_file():
                 if file_sha256(path) == references.hashes[reference]:
-                    return read_file(path, model.acoustics.settings)
+                    return running_part(read_file(path, model.acoustics.settings))
                 changed = True
     if changed:
         raise MissingAudio(f"Its file has changed since training. {_ADVICE}")

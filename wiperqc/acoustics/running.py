@@ -1,0 +1,73 @@
+"""The stretch of a recording in which the part runs, without the rig's idle time or a settling input at its ends."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wiperqc.acoustics.cycles import find_cycle
+from wiperqc.acoustics.spectra import band_spectrogram, decibels
+from wiperqc.audio.reader import Recording
+
+_BLOCK_S = 0.025
+_SURE_IDLE_BLOCKS = 6
+_IDLE_DB = 4.0  # The least by which a running part is louder than the room, even in its lulls.
+_RUNNING_SHARE = 0.95  # Of the time between the idle ends. A sound with more gaps has such ends by nature.
+_LONGEST_SETTLING_S = 1.5
+_SETTLED = 0.3  # The offset that may be left, against the sound's RMS.
+_MOST_SEARCHED_S = 30  # For a cycle.
+
+
+def running_part(recording: Recording) -> Recording:
+    """The recording itself, unless it has such ends. Only a sound that repeats is known to have been idle."""
+    size = round(_BLOCK_S * recording.rate)
+    blocks = recording.samples[: len(recording.samples) // size * size].reshape(-1, size)
+    if len(blocks) < 4 * _SURE_IDLE_BLOCKS:
+        return recording
+    offsets = blocks.mean(axis=1)
+    powers = (np.einsum("ij,ij->i", blocks, blocks) / size - np.square(offsets)).clip(min=0)
+    settled = _settled(offsets, float(np.sqrt(np.mean(powers[len(powers) // 4 :]))))
+    start, stop = (settled + _loud_stretch(decibels(powers[settled:]))).tolist()
+    is_idle = start > settled or stop < len(blocks)
+    if is_idle and not _repeats(blocks[start:stop].ravel(), recording.rate):
+        start, stop = settled, len(blocks)
+    if (start, stop) == (0, len(blocks)):
+        return recording
+    end = stop * size if stop < len(blocks) else len(recording.samples)
+    samples, rate = recording.samples[start * size : end], recording.rate
+    offset_s, tail_s = (
+        recording.offset_s + start * size / rate,
+        recording.tail_s + (len(recording.samples) - end) / rate,
+    )
+    return replace(recording, samples=samples - samples.mean(), offset_s=offset_s, tail_s=tail_s)
+
+
+def _settled(offsets: np.ndarray, rms: float) -> int:
+    """The first block after an offset that starts far above the sound and dies away, as after switching on."""
+    left = offsets[: round(_LONGEST_SETTLING_S / _BLOCK_S)] - np.median(offsets)
+    left = left[: len(offsets) // 2] * np.sign(left[0])
+    if left[0] < rms or left[:2].min() < 5 * np.median(np.abs(offsets - np.median(offsets))):
+        return 0
+    return int(np.argmax(left < _SETTLED * rms)) + 1 if (left < _SETTLED * rms).any() else 0
+
+
+def _loud_stretch(levels_db: np.ndarray) -> np.ndarray:
+    """The first block and the one past the last of the stretch that stays clearly above the quieter end."""
+    whole = np.array([0, len(levels_db)])
+    # A moment of idle time shows in the outermost block alone, and a longer one best in several.
+    for reach in _SURE_IDLE_BLOCKS, 1:
+        room_db = min(np.median(levels_db[:reach]), np.median(levels_db[-reach:]))
+        if not (running := levels_db > room_db + _IDLE_DB).any():
+            continue
+        # Half-way to the running level, so that the room's swells do not cross it.
+        loud = running & (levels_db > (room_db + np.median(levels_db[running])) / 2)
+        sums = np.r_[0, np.cumsum(np.where(loud, 1, -1))]
+        stop = int((sums - np.minimum.accumulate(sums)).argmax())
+        start = int(sums[: stop + 1].argmin())
+        if stop > start and running[start:stop].mean() >= (_RUNNING_SHARE if reach > 1 else 1):
+            # The block at each edge is partly idle.
+            return np.array([start + 1, stop - 1])
+    return whole
+
+
+def _repeats(samples: np.ndarray, rate: int) -> bool:
+    return len(samples) > rate and find_cycle(band_spectrogram(samples[: _MOST_SEARCHED_S * rate], rate)) is not None
