@@ -111,7 +111,9 @@ def prepare_listening(
         blamed=[
             replace(place, start_s=max(place.start_s, time.low), end_s=min(place.end_s, time.high))
             for place in result.cause[:1]
-            if not any(map(place.overlaps, events)) and place.end_s > time.low and place.start_s < time.high
+            if place.end_s > time.low
+            and place.start_s < time.high
+            and not any(event.start_s == place.start_s or event.overlaps(place) for event in events)
         ],
         excess_picture=EXCESS_SCALE.picture(analysis.excess.by_band_db(frames)),
         levels=levels,

@@ -97,7 +97,9 @@ def _fit_lesson(evidence: Evidence, own: np.ndarray) -> tuple[Lesson, np.ndarray
     cues = np.hstack([evidence.cues, by_examples])
 
     worth = np.r_[evidence.worth, np.ones(by_examples.shape[1])]
-    leads = sample.weights(own)[:, None] * worth * cues.clip(-constants.CLEAR_CUE, constants.CLEAR_CUE)
+    # A gross example is caught anyway, and would drown out the faint ones of another kind that share its lesson.
+    needs = np.square(constants.SUSPECT / evidence.scores.clip(min=constants.SUSPECT))
+    leads = (sample.weights(own) * needs)[:, None] * worth * cues.clip(-constants.CLEAR_CUE, constants.CLEAR_CUE)
     weights = _weights(leads.sum(axis=0), cues, good)
     scores = cues @ weights
     for takes in _takes(sample, own):
@@ -108,7 +110,7 @@ def _fit_lesson(evidence: Evidence, own: np.ndarray) -> tuple[Lesson, np.ndarray
 
 def _weights(leads: np.ndarray, cues: np.ndarray, good: np.ndarray) -> np.ndarray:
     """From the examples' `leads` over good parts. They are scaled so that good parts' sums have a spread of 1."""
-    weights = np.square(leads.clip(min=1e-3))
+    weights = np.square(leads.clip(min=1e-6))
     return weights / _moments(cues @ weights, good)[1]
 
 
