@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wiperqc.acoustics.cycles import find_cycle
+from wiperqc.acoustics.spans import best_span
 from wiperqc.acoustics.spectra import band_spectrogram, decibels
 from wiperqc.audio.reader import Recording
 
@@ -60,9 +61,7 @@ def _loud_stretch(levels_db: np.ndarray) -> np.ndarray:
             continue
         # Half-way to the running level, so that the room's swells do not cross it.
         loud = running & (levels_db > (room_db + np.median(levels_db[running])) / 2)
-        sums = np.r_[0, np.cumsum(np.where(loud, 1, -1))]
-        stop = int((sums - np.minimum.accumulate(sums)).argmax())
-        start = int(sums[: stop + 1].argmin())
+        start, stop = best_span(np.where(loud, 1, -1))
         if stop > start and running[start:stop].mean() >= (_RUNNING_SHARE if reach > 1 else 1):
             # The block at each edge is partly idle.
             return np.array([start + 1, stop - 1])

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from wiperqc.acoustics.reversals import Reversal
+from wiperqc.acoustics.spans import true_spans
 from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
 from wiperqc.audio.reader import Recording
 from wiperqc.explain.event_kinds import IMPACTS_PER_S, LONGEST_IN_A_STROKE_S, Shape, has_beat, name_kind, name_sound
@@ -94,7 +95,7 @@ class _Search:
         clearness, lasting = self.excess.passing_deviations.max(axis=1), self.excess.lasting_deviations.max()
         least = max(_LEAST_DEVIATIONS, _SHARE_OF_CLEAREST * max(clearness.max(), lasting))
         raised, hop_s = clearness > least / 2, self.bands.hop_s
-        starts, stops = np.flatnonzero(np.diff(raised, prepend=False, append=False)).reshape(-1, 2).T
+        starts, stops = true_spans(raised).T
         long = (stops - starts) * hop_s > LONGEST_IN_A_STROKE_S
         if (stops - starts)[long].sum() > _THROUGHOUT * len(raised):
             starts, stops, long = np.array([0]), np.array([len(raised)]), np.array([True])

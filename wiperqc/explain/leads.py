@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from wiperqc.acoustics.spans import best_span, true_spans
 from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
 from wiperqc.explain.event_kinds import HIGHEST_THUMP_HZ
 from wiperqc.explain.events import Event, is_tone
@@ -64,9 +65,8 @@ class Around:
 
     def while_true(self, evidence: np.ndarray) -> tuple[float, float]:
         """The times between which `evidence`, which has a value for each frame, adds up to the most."""
-        sums, hop_s = np.r_[0, np.cumsum(evidence)], (self.end_s - self.start_s) / len(evidence)
-        stop = int((sums - np.minimum.accumulate(sums)).argmax())
-        before_s, after_s = int(sums[: stop + 1].argmin()) * hop_s, (len(evidence) - stop) * hop_s
+        (start, stop), hop_s = best_span(evidence), (self.end_s - self.start_s) / len(evidence)
+        before_s, after_s = start * hop_s, (len(evidence) - stop) * hop_s
         # So near to an end, it is only the wipe that swells and fades.
         return self.start_s + before_s * (before_s > _EDGE_S), self.end_s - after_s * (after_s > _EDGE_S)
 
@@ -144,7 +144,7 @@ def peak_leads(stretch: Stretch) -> Iterator[Lead]:
             if sign * deviations[number] > _LEAST_DEVIATIONS and sign * rises[number] > _LEAST_DB:
                 level, bands = levels[:, number], np.flatnonzero(WIDE_BANDS[:, regions[number]])
                 loud = level > max(level.max() - _PEAK_DB, (level.max() + np.median(level)) / 2)
-                runs = np.flatnonzero(np.diff(loud, prepend=False, append=False)).reshape(-1, 2)
+                runs = true_spans(loud)
                 for first, stop in sorted(runs.tolist(), key=lambda run: -level[run[0] : run[1]].max())[:_MOST_PEAKS]:
                     times_s = stretch.start_s + (np.array([first, stop]) - 0.5).clip(min=0) * hop_s
                     places.append(_place(stretch.bands, times_s[0], times_s[1], bands, rises[number]))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wiperqc.acoustics.spans import true_spans
 from wiperqc.acoustics.spectra import decibels
 from wiperqc.features.description import Description
 from wiperqc.model.contents import References
@@ -30,7 +31,7 @@ def stall_reason(references: References, group: int, description: Description, o
     bands, good = description.bands, references.good_in(group)
     usual_db = np.quantile(references.measures["lasting_db"][good], 0.1, axis=0)
     quiet = np.median(decibels(bands.power) - usual_db, axis=1) < -_STALL_DB
-    runs = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2) * bands.hop_s
+    runs = true_spans(quiet) * bands.hop_s
     if not len(runs) or quiet.mean() > 0.9:
         return None
     start_s, end_s = offset_s + runs[np.diff(runs).argmax()]
