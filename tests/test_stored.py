@@ -31,8 +31,16 @@ def sound(fast=False, **part):
     return wiper(1, variant=Variant(65, wet=False) if fast else Variant(), **part)
 
 
+def released_verdict(result):
+    """A sound that may have come from outside now gets `review`, whatever its score."""
+    is_doubted = (
+        result.verdict == "review" and result.score > result.fail_threshold and "may be outside noise" in result.reason
+    )
+    return "fail" if is_doubted else result.verdict
+
+
 def assert_as_released(result, released):
-    assert (result.verdict, result.neighbors[0].file) == (released["verdict"], released["neighbor"])
+    assert (released_verdict(result), result.neighbors[0].file) == (released["verdict"], released["neighbor"])
     assert (result.score, result.neighbors[0].weight) == pytest.approx(
         (released["score"], released["weight"]), abs=0.02
     )
@@ -89,7 +97,7 @@ class TestStoreOfFormat1:
         for released in RELEASED["store_results"]:
             model = models.stored_model(store, released["model"])
             result = wiperqc.inspect(store.audio_path(released["id"], ".flac"), model)
-            assert (result.model, result.verdict) == (released["model"], released["verdict"])
+            assert (result.model, released_verdict(result)) == (released["model"], released["verdict"])
             assert result.score == pytest.approx(released["score"], abs=0.02)
 
     def test_it_takes_parts_retrains_and_rolls_back(self, store):

@@ -20,6 +20,7 @@ from wiperqc.model.file import load_model, save_model
 from wiperqc.parallel import Workers
 lazy from wiperqc.dataset.extraction import Extraction, extract_arrays, extract_folder
 lazy from wiperqc.dataset.sources import load_source
+lazy from wiperqc.dataset.survey import Choices
 lazy from wiperqc.inspection.table import inspect_table
 lazy from wiperqc.report.destination import check_destination, write_page
 lazy from wiperqc.report.inspections import Report
@@ -36,7 +37,9 @@ def extract(
     labels: Location | Sequence[str] | None = None,
     sample_rate: int | None = None,
     rate: int | None = None,
-    channel: int = 1,
+    channel: int | Sequence[int] = 1,
+    ambient_channel: int | None = None,
+    phases: Mapping[str, tuple[float, float | None]] | None = None,
     sensitivity: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -55,8 +58,12 @@ def extract(
         That of the arrays, in Hz.
     rate : int, optional
         The analysis rate in Hz. By default the recordings' commonest, up to 32000.
-    channel : int, default=1
-        The microphone's channel, from 1.
+    channel : int or list of int, default=1
+        The microphone's channel, from 1, and after it any others to judge.
+    ambient_channel : int, optional
+        That of a microphone which listens to the room.
+    phases : dict, optional
+        Each phase's start and end in seconds from the start of the sound, by its name. An end of None is the sound's.
     sensitivity : float, optional
         The pascals at a sample value of 1 (see `calibrate`). With it, levels are in dB SPL.
     jobs : int, optional
@@ -79,21 +86,17 @@ def extract(
     (12, 'normal/good_001.wav', {})
     """
 
-    settings: dict[str, Any] = {
-        "rate": rate,
-        "channel": channel,
-        "pascals_per_unit": pascals_per_unit(None, 0, sensitivity, channel),
-    }
+    choices = Choices(rate, channel, pascals_per_unit(None, 0, sensitivity, 1), ambient_channel, phases)
     target = None if output is None else Path(output)
     if isinstance(source, str | PathLike):
         if not isinstance(labels, str | PathLike | None):
             raise WiperQCError(f"{source}: a folder's labels are a sheet; give its path")
         sheet = Path(labels) if labels else None
-        return extract_folder(Path(source), output=target, sheet=sheet, workers=Workers(jobs, scheduler), **settings)
+        return extract_folder(Path(source), choices, output=target, sheet=sheet, workers=Workers(jobs, scheduler))
     if sample_rate is None or isinstance(labels, str | PathLike):
         raise WiperQCError("arrays need a sample_rate, and their labels as a list")
     arrays = source if isinstance(source, Mapping) else {f"array {i + 1}": each for i, each in enumerate(source)}
-    return extract_arrays(arrays, sample_rate, output=target, labels=labels, **settings)
+    return extract_arrays(arrays, sample_rate, choices, output=target, labels=labels)
 
 
 def calibrate(recording: Location, *, level_db: float = 94.0, channel: int = 1) -> float:

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.audio.copies import LOSSLESS, chunk, noise, pcm16, riff, write
-from wiperqc.audio.reader import ReadSettings, read_file
+from wiperqc.audio.reader import read_file
+from wiperqc.audio.settings import ReadSettings
 from wiperqc.errors import InvalidRecording
 
 RATE = 8000

@@ -9,7 +9,8 @@ import soxr
 
 from tests.audio.copies import HARMLESS, LOSSLESS, noise, pcm16, riff, tacho, write
 from wiperqc.audio import decoder, reader
-from wiperqc.audio.reader import ReadSettings, read_array, read_file
+from wiperqc.audio.reader import read_array, read_file
+from wiperqc.audio.settings import ReadSettings
 from wiperqc.errors import InvalidRecording
 
 RATE = 8000

@@ -9,7 +9,8 @@ import pytest
 import wiperqc
 from tests.audio.copies import noise, write
 from wiperqc.dataset.extraction import extract_folder
-from wiperqc.dataset.rows import NUMBER_COLUMNS
+from wiperqc.dataset.rows import SOUND_COLUMNS
+from wiperqc.dataset.survey import Choices
 from wiperqc.dataset.table import read_table, write_table
 from wiperqc.errors import WiperQCError
 from wiperqc.parallel import Workers
@@ -29,8 +30,8 @@ def output(tmp_path):
     return tmp_path / "out/features.parquet"
 
 
-def extract(folder, output=None, **options):
-    return extract_folder(folder, output=output, workers=Workers(1), **options)
+def extract(folder, output=None, progress=None, **choices):
+    return extract_folder(folder, Choices(**choices), output=output, workers=Workers(1), progress=progress)
 
 
 def interrupted_after(count):
@@ -121,7 +122,7 @@ def test_memory_grows_only_by_the_table(folder):
     few = peak()
     for number in range(40):
         write(folder / f"{number}.wav", noise(), RATE)
-    assert peak() - few < 40 * 1.5 * 4 * len(NUMBER_COLUMNS)
+    assert peak() - few < 40 * 1.5 * 4 * len(SOUND_COLUMNS)
 
 
 def test_arrays_do_not_overwrite_a_label_sheet(tmp_path):

@@ -65,3 +65,29 @@ def test_a_calibrated_part_that_is_too_loud_fails_with_its_level(simulated):
     usual, loud = (inspect(calibrated, wiper(27) * gain) for gain in (1, 10 ** (12 / 20)))
     assert (usual.verdict, loud.verdict) == ("pass", "fail")
     assert loud.laeq_db == pytest.approx(usual.laeq_db + 12, abs=0.1)
+
+
+@pytest.mark.parametrize(("hz", "excess_db"), [(9_000, 3), (17_000, 20), (19_000, 20)])
+def test_a_tone_above_the_analysed_band_does_not_pass(model, hz, excess_db):
+    samples = wiper(27, rate=48_000)
+    tone = (
+        np.sqrt(2) * samples.std() * 10 ** (excess_db / 20) * np.sin(2 * np.pi * hz * np.arange(len(samples)) / 48_000)
+    )
+    plain, result = (wiperqc.inspect(each, model, sample_rate=48_000) for each in (samples, samples + tone))
+    assert (plain.verdict, result.verdict) == ("pass", "fail" if excess_db > 10 else "review")
+    assert f"{hz / 1000 - 0.1:.1f}-" in result.reason and f"{excess_db} dB above all the rest" in result.reason
+
+
+def test_ultrasound_is_not_held_against_the_part(model):
+    samples = wiper(27, rate=96_000)
+    sensor = 5 * samples.std() * np.sin(2 * np.pi * 40_000 * np.arange(len(samples)) / 96_000)
+    assert wiperqc.inspect(samples + sensor, model, sample_rate=96_000).verdict == "pass"
+
+
+def test_a_level_that_real_parts_can_have_is_a_doubt_and_no_refusal():
+    rng = np.random.default_rng(0)
+    hisses = [rng.normal(0, 0.05, RATE) for _ in range(20)]
+    table = wiperqc.extract([*hisses, 0.56 * rng.normal(0, 0.05, RATE)], sample_rate=RATE, labels=["normal"] * 21)
+    model = wiperqc.train(table, hyperparameters={"epochs": 0})
+    result = inspect(model, 0.56 * rng.normal(0, 0.05, RATE))
+    assert (model.summary.left_out, result.verdict) == ({}, "review") and "5 dB below" in result.reason

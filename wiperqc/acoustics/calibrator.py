@@ -4,7 +4,8 @@ import math
 from pathlib import Path
 
 from wiperqc.acoustics.levels import calibrator_pascals_per_unit
-from wiperqc.audio.reader import ReadSettings, native_rate, read_file
+from wiperqc.audio.reader import native_rate, read_file
+from wiperqc.audio.settings import ReadSettings
 from wiperqc.errors import WiperQCError
 
 _LEVEL_RANGE_DB = (60, 160)
@@ -23,7 +24,7 @@ def pascals_per_unit(
     if not _LEVEL_RANGE_DB[0] <= calibrator_db <= _LEVEL_RANGE_DB[1]:
         raise WiperQCError(f"a calibrator level of {calibrator_db:g} dB is unlikely; most play 94, 114 or 124 dB SPL")
     try:
-        recording = read_file(calibrator, ReadSettings(native_rate(calibrator) or 1, channel))
+        recording = read_file(calibrator, ReadSettings(native_rate(calibrator, channel) or 1, channel))
         return calibrator_pascals_per_unit(recording.samples, recording.rate, calibrator_db)
     except WiperQCError as error:
         raise WiperQCError(f"{calibrator}: {error}") from error

@@ -1,5 +1,6 @@
 """The stretch of a recording in which the part runs, without the rig's idle time or a settling input at its ends."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,9 +18,14 @@ _LONGEST_SETTLING_S = 1.5
 _SETTLED = 0.3  # The offset that may be left, against the sound's RMS.
 _MOST_SEARCHED_S = 30  # For a cycle.
 
+Spans = Sequence[tuple[float, float | None]]
 
-def running_part(recording: Recording) -> Recording:
-    """The recording itself, unless it has such ends. Only a sound that repeats is known to have been idle."""
+
+def running_part(recording: Recording, phases_s: Spans = ()) -> Recording:
+    """The recording itself, unless it has such ends. Only a sound that repeats is known to have been idle.
+
+    A test with `phases_s`, which count from the start of the sound, need only repeat within one of them.
+    """
     size = round(_BLOCK_S * recording.rate)
     blocks = recording.samples[: len(recording.samples) // size * size].reshape(-1, size)
     if len(blocks) < 4 * _SURE_IDLE_BLOCKS:
@@ -27,19 +33,12 @@ def running_part(recording: Recording) -> Recording:
     offsets = blocks.mean(axis=1)
     powers = (np.einsum("ij,ij->i", blocks, blocks) / size - np.square(offsets)).clip(min=0)
     settled = _settled(offsets, float(np.sqrt(np.mean(powers[len(powers) // 4 :]))))
-    start, stop = (settled + _loud_stretch(decibels(powers[settled:]))).tolist()
-    is_idle = start > settled or stop < len(blocks)
-    if is_idle and not _repeats(blocks[start:stop].ravel(), recording.rate):
-        start, stop = settled, len(blocks)
+    start, stop = settled + _running_stretch(blocks[settled:], decibels(powers[settled:]), recording.rate, phases_s)
     if (start, stop) == (0, len(blocks)):
         return recording
     end = stop * size if stop < len(blocks) else len(recording.samples)
-    samples, rate = recording.samples[start * size : end], recording.rate
-    offset_s, tail_s = (
-        recording.offset_s + start * size / rate,
-        recording.tail_s + (len(recording.samples) - end) / rate,
-    )
-    return replace(recording, samples=samples - samples.mean(), offset_s=offset_s, tail_s=tail_s)
+    running = recording.between(*(recording.offset_s + each / recording.rate for each in (start * size, end)))
+    return replace(running, samples=running.samples - running.samples.mean())
 
 
 def _settled(offsets: np.ndarray, rms: float) -> int:
@@ -49,6 +48,21 @@ def _settled(offsets: np.ndarray, rms: float) -> int:
     if left[0] < rms or left[:2].min() < 5 * np.median(np.abs(offsets - np.median(offsets))):
         return 0
     return int(np.argmax(left < _SETTLED * rms)) + 1 if (left < _SETTLED * rms).any() else 0
+
+
+def _running_stretch(blocks: np.ndarray, levels_db: np.ndarray, rate: int, phases_s: Spans = ()) -> np.ndarray:
+    """The `_loud_stretch` if it repeats, with any quieter one next to it that does so too, as a slow phase does."""
+    start, stop = _loud_stretch(levels_db)
+    loud = blocks[start:stop].ravel()
+    parts = (loud[round(start_s * rate) : round(end_s * rate) if end_s else None] for start_s, end_s in phases_s)
+    if stop - start == len(blocks) or not any(_repeats(part, rate) for part in (loud, *parts)):
+        return np.array([0, len(blocks)])
+    before, after = slice(max(start - 2, 0)), slice(stop + 2, None)
+    if _repeats(blocks[before].ravel(), rate):
+        start = _running_stretch(blocks[before], levels_db[before], rate)[0]
+    if _repeats(blocks[after].ravel(), rate):
+        stop += 2 + _running_stretch(blocks[after], levels_db[after], rate)[1]
+    return np.array([start, stop])
 
 
 def _loud_stretch(levels_db: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ BAND_FRAME_S = 0.032
 USABLE_BAND = 0.9  # Of the Nyquist frequency. Above it, each converter and resampler cuts in its own way.
 POWER_FLOOR = 1e-14
 _BANDS_PER_PIECE = 16
+# (bands, wide bands): each wide band sums eight bands, and overlaps the next by half.
+WIDE_BANDS = (np.abs(np.arange(BAND_COUNT)[:, None] - np.arange(3.5, BAND_COUNT - 4, 4)) < 4).astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ _PROBE_STEP = 101  # Prime, so that tones and pulses do not fall in step with it
 _FEWEST_STILL_PROBES = 8
 _STILL_SHARE = 1e-3
 _LARGEST_SAMPLE = 1e10  # Room for floats scaled like 32-bit integers.
+_EMPTY = "it holds no audio; record it again"
 
 Span = tuple[int, int]
 
@@ -41,9 +42,7 @@ def measure_health(blocks: Iterable[np.ndarray], rate: int, channel: int) -> Hea
     rails: list[tuple[float, int]] = []
     probes = []
     for block in blocks:
-        low, high = float(block.min()), float(block.max())
-        if not -_LARGEST_SAMPLE < low <= high < _LARGEST_SAMPLE:
-            raise InvalidRecording("it holds non-finite or impossibly large samples; export or record it again")
+        low, high = _extremes(block)
         for start, stop in _runs(block[1:] == block[:-1], shortest_run):
             if start == 0 and runs and block[0] == last:
                 runs[-1] = runs[-1][0], frames + stop
@@ -54,7 +53,7 @@ def measure_health(blocks: Iterable[np.ndarray], rate: int, channel: int) -> Hea
         probes.append(block[-frames % _PROBE_STEP :: _PROBE_STEP].copy())
         frames, total, last = frames + len(block), total + float(block.sum()), block[-1]
     if not frames:
-        raise InvalidRecording("it holds no audio; record it again")
+        raise InvalidRecording(_EMPTY)
     probe = np.concatenate(probes)
     low, high = min(rails)[0], max(rails)[0]
     if frames >= MIN_SECONDS * rate and (low == high or _is_last_bit_noise(probe, high - low)):
@@ -88,6 +87,24 @@ def measure_health(blocks: Iterable[np.ndarray], rate: int, channel: int) -> Hea
         dropout_s=max(gaps, default=0) / rate,
         clipped_share=sum(count for rail, count in rails if abs(rail) > 0.5 * peak) / length,
     )
+
+
+def measure_raw(blocks: Iterable[np.ndarray]) -> Health:
+    """Like `measure_health`, for a channel that is taken whole and as it is."""
+    frames, total = 0, 0.0
+    for block in blocks:
+        _extremes(block)
+        frames, total = frames + len(block), total + float(block.sum(dtype=float))
+    if not frames:
+        raise InvalidRecording(_EMPTY)
+    return Health(frames, 0, frames, total / frames, 0.0, 0.0)
+
+
+def _extremes(block: np.ndarray) -> tuple[float, float]:
+    low, high = float(block.min()), float(block.max())
+    if not -_LARGEST_SAMPLE < low <= high < _LARGEST_SAMPLE:
+        raise InvalidRecording("it holds non-finite or impossibly large samples; export or record it again")
+    return low, high
 
 
 def _runs(same: np.ndarray, shortest: int) -> list[Span]:

@@ -1,6 +1,7 @@
 """Read one channel of a file or an array at the analysis rate, without its offset or the silence around it."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,30 +13,34 @@ import soundfile
 import soxr
 
 from wiperqc.audio.container import CUT_SHORT, RECORD_AGAIN, check_complete
-from wiperqc.audio.decoder import BLOCK_SAMPLES, decode, open_audio, pieces
-from wiperqc.audio.health import Health, measure_health
+from wiperqc.audio.decoder import BLOCK_SAMPLES, PIECE_SAMPLES, decode, open_audio, pieces
+from wiperqc.audio.health import Health, measure_health, measure_raw
 from wiperqc.audio.instruments import is_instrument_file, read_channels
+from wiperqc.audio.settings import MAX_CHANNELS, MAX_RATE, ReadSettings
 from wiperqc.errors import InvalidRecording
 
 MAX_SECONDS = 30 * 60
-MAX_CHANNELS = 64
-MAX_RATE = 384_000
-MIN_RATE = 4_000
 _MOST_SAMPLES_HELD = 4 * BLOCK_SAMPLES
-
-
-@dataclass(frozen=True)
-class ReadSettings:
-    """How recordings become samples. Channels count from 1. With `pascals_per_unit`, samples are in pascals."""
-
-    rate: int
-    channel: int = 1
-    pascals_per_unit: float | None = None
+_FAINTEST_SHARE = 1e-3  # A difference of two powers is no more exact than this.
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Mono float32 samples with no offset. `offset_s` is where they start in the file, and `tail_s` what follows."""
+    """One channel of a recording.
+
+    Attributes
+    ----------
+    samples : ndarray
+        Mono float32 at `rate` Hz. They have no offset, unless the channel is a slow or ambient one.
+    sha256, channels, file_rate : str, int and int
+        Those of the file.
+    offset_s, tail_s : float
+        How much of the file lies before and after the samples.
+    dropout_s, clipped_share, lossy : float, float and bool
+        The longest dropout, the share of clipped samples, and whether a codec has discarded sound.
+    above_db : float
+        What resampling has taken away in its loudest moment, against the power that is left. NaN if it took nothing.
+    """
 
     samples: np.ndarray
     rate: int
@@ -45,12 +50,24 @@ class Recording:
     dropout_s: float
     clipped_share: float
     lossy: bool
-    tail_s: float = 0.0
+    tail_s: float
+    file_rate: int
+    above_db: float
 
     @property
     def duration_s(self) -> float:
         """The length of the sound, without the digital silence around it."""
         return len(self.samples) / self.rate
+
+    def between(self, start_s: float, end_s: float) -> Recording:
+        """What it has between these times in the file. The samples are a view."""
+        count = len(self.samples)
+        start, stop = (round(min(max((each - self.offset_s) * self.rate, 0), count)) for each in (start_s, end_s))
+        offset_s, tail_s = self.offset_s + start / self.rate, self.tail_s + (count - stop) / self.rate
+        return replace(self, samples=self.samples[start:stop], offset_s=offset_s, tail_s=tail_s)
+
+
+Read = Callable[[ReadSettings], Recording]  # `read_file` or `read_array`, bound to one recording.
 
 
 def file_sha256(path: Path) -> str:
@@ -59,16 +76,16 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def native_rate(path: Path) -> int | None:
-    """The rate in the file's header, or None if it has no readable one."""
+def native_rate(path: Path, channel: int = 1) -> int | None:
+    """The rate that the file states for this channel, or None if it states none that can be read."""
     if not path.is_file():
         return None
     try:
         if is_instrument_file(path):
-            return round(read_channels(path)[0].rate)
+            return round(read_channels(path)[channel - 1].rate)
         with open_audio(path) as file:
             return int(file.samplerate)
-    except OSError, InvalidRecording:
+    except OSError, InvalidRecording, IndexError:
         return None
 
 
@@ -139,7 +156,7 @@ def _check_header(rate: int, channels: int, frames: int, settings: ReadSettings)
             f"{channels} channel(s) at {rate} Hz is past the limits of {MAX_CHANNELS} channels and {MAX_RATE} Hz; "
             "export the microphone's channel at 48 kHz"
         )
-    if rate < settings.rate:
+    if rate < settings.rate and not _is_raw(settings):
         raise InvalidRecording(
             f"its sample rate of {rate} Hz is below the analysis rate of {settings.rate} Hz, so high sounds are "
             f"missing; record at {settings.rate} Hz or more"
@@ -172,14 +189,20 @@ def _prepare(
     sha256: str,
     lossy: bool,
 ) -> Recording:
-    health = measure_health(blocks(), rate, settings.channel)
-    samples = _resample(_sound(blocks(), health), rate, settings.rate, health.stop - health.start)
-    if settings.pascals_per_unit is not None:
+    health = measure_raw(blocks()) if _is_raw(settings) else measure_health(blocks(), rate, settings.channel)
+    samples, above_db = _resample(_sound(blocks(), health), rate, settings.rate, health.stop - health.start)
+    if _is_raw(settings):
+        samples += np.float32(health.mean)
+    elif settings.pascals_per_unit is not None:
         samples *= np.float32(settings.pascals_per_unit)
     offset_s, tail_s = health.start / rate, (health.frames - health.stop) / rate
-    return Recording(
-        samples, settings.rate, sha256, channels, offset_s, health.dropout_s, health.clipped_share, lossy, tail_s
-    )
+    signal = health.dropout_s, health.clipped_share, lossy
+    return Recording(samples, settings.rate, sha256, channels, offset_s, *signal, tail_s, rate, above_db)
+
+
+def _is_raw(settings: ReadSettings) -> bool:
+    """A slow channel or a quiet room may well hold still, so neither is trimmed or checked as a sound is."""
+    return settings.channel in (*settings.slow_channels, settings.ambient_channel)
 
 
 def _sound(blocks: Iterable[np.ndarray], health: Health) -> Iterator[np.ndarray]:
@@ -191,13 +214,23 @@ def _sound(blocks: Iterable[np.ndarray], health: Health) -> Iterator[np.ndarray]
         position += len(block)
 
 
-def _resample(blocks: Iterable[np.ndarray], rate: int, new_rate: int, frames: int) -> np.ndarray:
+def _resample(blocks: Iterable[np.ndarray], rate: int, new_rate: int, frames: int) -> tuple[np.ndarray, float]:
+    """The samples at the new rate, and `Recording.above_db`."""
     samples = np.zeros(-(-frames * new_rate // rate), np.float32)  # Rounded up, as librosa does.
     stream = soxr.ResampleStream(rate, new_rate, 1, quality="HQ") if rate != new_rate else None
-    filled = 0
+    filled, ends, energies = 0, [0], []
     for block in blocks:
-        frames -= len(block)
-        piece = stream.resample_chunk(block, last=frames == 0) if stream else block
+        ends.append(ends[-1] + len(block))
+        piece = stream.resample_chunk(block, last=ends[-1] == frames) if stream else block
         samples[filled : filled + len(piece)] = piece
         filled += len(piece)
-    return samples
+        if rate > new_rate:
+            energies.append(float(block @ block))
+    if not any(energies):
+        return samples, math.nan
+    left = np.array(
+        [each @ each for each in np.split(samples, np.rint(np.divide(ends[1:-1], rate / new_rate)).astype(int))]
+    )
+    left = left.astype(float) * (rate / new_rate)
+    share = (energies - left).max() / min(PIECE_SAMPLES, frames) / (left.sum() / frames + 1e-30)
+    return samples, 10 * math.log10(max(share, _FAINTEST_SHARE))

@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -9,9 +10,11 @@ from wiperqc.cli import options
 from wiperqc.cli.output import EXIT_STATUS, note, progress, say
 from wiperqc.errors import WiperQCError
 lazy from wiperqc.acoustics.calibrator import pascals_per_unit
-lazy from wiperqc.dataset.columns import measures_of
+lazy from wiperqc.audio.settings import Spans
+lazy from wiperqc.dataset.columns import to_dataset
 lazy from wiperqc.dataset.extraction import Extraction, extract_folder
-lazy from wiperqc.health.screening import unhealthy_rows
+lazy from wiperqc.dataset.survey import Choices
+lazy from wiperqc.health.screening import unusable_rows
 lazy from wiperqc.parallel import Workers
 
 
@@ -32,17 +35,15 @@ def extract(source: Path, output: Path, **extraction: Any) -> None:
     if table.empty:
         note(f"{source}: none of its recordings is usable, so no table was written.")
         raise SystemExit(EXIT_STATUS["invalid"])
-    groups = table.group.fillna("").to_numpy() if "group" in table else None
-    unhealthy = unhealthy_rows(measures_of(table, str(output)), groups, table.label.to_numpy())
+    unhealthy = unusable_rows(to_dataset(table, str(output), columns=[]))
     for position, cause in unhealthy.items():
         note(f"Invalid: {table.file[position]}: {cause}. Training will leave it out.")
 
     folders = (str(PurePosixPath(file).parent) for file in table.file)
     for (folder, label), count in sorted(Counter(zip(folders, table.label, strict=True)).items()):
         say(f"{count:7d}  {label:9}  {source / folder}")
-    settings = result.settings
     reused = f" ({result.reused} unchanged)" if result.reused else ""
-    say(f"Wrote {len(table)} recordings{reused} to {output}: channel {settings.channel} at {settings.rate} Hz.")
+    say(f"Wrote {len(table)} recordings{reused} to {output}: {result.settings.words}.")
     if result.invalid or unhealthy:
         raise SystemExit(EXIT_STATUS["invalid"])
 
@@ -53,7 +54,9 @@ def run_extraction(
     output: Path | None = None,
     labels: Path | None = None,
     rate: int | None = None,
-    channel: int = 1,
+    channel: Sequence[int] = (1,),
+    phase: Spans | None = None,
+    ambient_channel: int | None = None,
     calibrator: Path | None = None,
     calibrator_db: float = 94.0,
     sensitivity: float | None = None,
@@ -62,13 +65,12 @@ def run_extraction(
 ) -> Extraction:
     """Extract with the values of `options.extraction`, showing progress."""
 
+    pascals = pascals_per_unit(calibrator, calibrator_db, sensitivity, channel[0])
     result = extract_folder(
         source,
+        Choices(rate, channel, pascals, ambient_channel, phase),
         output=output,
         sheet=labels,
-        rate=rate,
-        channel=channel,
-        pascals_per_unit=pascals_per_unit(calibrator, calibrator_db, sensitivity, channel),
         workers=Workers(jobs, scheduler),
         progress=partial(progress, "Extracting"),
     )
@@ -80,6 +82,7 @@ def run_extraction(
 def refuse_extraction_options(source: Path) -> None:
     """A table's rows are already made, so options for making them would be ignored."""
     context = click.get_current_context()
-    for name in ("labels", "rate", "channel", "calibrator", "sensitivity"):
+    for name in ("labels", "rate", "channel", "phase", "ambient_channel", "calibrator", "sensitivity"):
         if source.is_file() and context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
-            raise WiperQCError(f"{source}: --{name} applies to recordings, not a table; give it to `wiperqc extract`")
+            option = name.replace("_", "-")
+            raise WiperQCError(f"{source}: --{option} applies to recordings, not a table; give it to `wiperqc extract`")

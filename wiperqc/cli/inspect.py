@@ -47,7 +47,7 @@ _DRIVERS_SHOWN = 2
     help="A value that the model was trained --with.",
 )
 @click.option("--labels", type=options.PATH, help="A sheet with each recording's group and values.")
-@click.option("--channel", type=click.IntRange(min=1), help="The microphone's channel.  [default: the model's]")
+@options.microphone
 @options.sensitivity
 @options.workers
 def inspect(
@@ -132,7 +132,7 @@ def _show_details(model: Model, result: Inspection) -> None:
         say(f"  {result.reason}")
     if result.score is None:
         return click.echo()
-    if model.known_faults and result.verdict != "pass":
+    if model.knows_faults and result.verdict != "pass":
         say(f"  {result.likeness}")
     facts = [
         f"score {result.score:.3g} (review above {result.threshold:.3g}, fail above {result.fail_threshold:.3g})",
@@ -141,9 +141,11 @@ def _show_details(model: Model, result: Inspection) -> None:
     ]
     sound = [
         result.channel and f"channel {result.channel}",
+        result.phase and f"phase {result.phase}",
         result.duration_s and f"judged {result.start_s:.1f}-{(result.start_s or 0) + result.duration_s:.1f} s",
         result.level_unit and f"LAeq {result.laeq_db:.1f}, LAFmax {result.lafmax_db:.1f} {result.level_unit}",
-        result.channel and (f"{rate:.1f} cycles a minute" if (rate := result.cycles_per_minute) else "no wipe cycle"),
+        result.level_unit
+        and (f"{rate:.1f} cycles a minute" if (rate := result.cycles_per_minute) else "no wipe cycle"),
     ]
     for line in filter(None, ("; ".join(str(part) for part in parts if part) for parts in (facts, sound))):
         say(f"  {line}")
@@ -156,7 +158,11 @@ def _show_details(model: Model, result: Inspection) -> None:
 
 
 def _explanation(result: Inspection) -> Iterator[str]:
-
+    for each in result.sections:
+        score = "" if each.score is None else f"{each.score:z.3g}"
+        yield f"{each.verdict:7} {score:>7}  channel {each.channel}{f', phase {each.phase}' if each.phase else ''}"
+    if result.disturbed:
+        yield f"noise from outside, not judged: {', '.join(time_words(span, result) for span in result.disturbed)}"
     ends = [
         f"{END_NAMES[good.end]} {max(levels):.1f} (good parts up to {good.high_db:.1f})"
         for good in result.reversal_ranges

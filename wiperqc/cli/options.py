@@ -13,6 +13,7 @@ from wiperqc.detectors import DEFAULT_METHOD, METHODS
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path, readable=False)
+CHANNEL = click.IntRange(min=1)
 
 
 def together(*options: Decorator) -> Decorator:
@@ -31,6 +32,26 @@ def assignments(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
         with suppress(ValueError):
             values[name.strip()] = json.loads(text.lower().replace("none", "null"))
     return values
+
+
+def _phases(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, tuple[float, float | None]]:
+    phases: dict[str, tuple[float, float | None]] = {}
+    for text in texts:
+        try:
+            name, span = text.split("=")
+            start, end = span.replace(",", ".").split(":")
+            phases[name.strip()] = float(start), float(end) if end.strip() else None
+        except ValueError as error:
+            raise click.BadParameter(f"{text!r} is not NAME=START:END; write it as slow=0:4, or fast=4.5:") from error
+    if len(phases) < len(texts):
+        raise click.BadParameter("two phases have one name")
+    return phases
+
+
+def _one_channel(_: click.Context, __: click.Parameter, channels: tuple[int, ...]) -> int | None:
+    if len(set(channels)) > 1:
+        raise click.BadParameter("the model stores its further channels; name at most the microphone's")
+    return next(iter(channels), None)
 
 
 model = click.option(
@@ -63,10 +84,34 @@ sensitivity = together(
     click.option("--calibrator-db", type=float, default=94.0, help="The calibrator's level in dB SPL."),
     click.option("--sensitivity", type=float, help="Pascals at a sample value of 1, in place of --calibrator."),
 )
+sections = together(
+    click.option(
+        "--channel",
+        type=CHANNEL,
+        multiple=True,
+        default=[1],
+        help="The microphone's channel, from 1. Repeat it for further channels.",
+    ),
+    click.option(
+        "--phase",
+        metavar="NAME=START:END",
+        multiple=True,
+        callback=_phases,
+        help="A phase of the test, in seconds from the start of the sound. Repeat it for each.",
+    ),
+)
+microphone = click.option(
+    "--channel",
+    type=CHANNEL,
+    multiple=True,
+    callback=_one_channel,
+    help="The microphone's channel.  [default: the model's]",
+)
 extraction = together(
     click.option("--labels", type=PATH, help="The label sheet.  [default: labels.csv in SOURCE]"),
     click.option("--rate", type=int, metavar="HZ", help="The analysis rate.  [default: the commonest, up to 32000]"),
-    click.option("--channel", type=click.IntRange(min=1), default=1, help="The microphone's channel, from 1."),
+    sections,
+    click.option("--ambient-channel", type=CHANNEL, help="The channel of a microphone that listens to the room."),
     sensitivity,
     workers,
 )

@@ -86,7 +86,7 @@ class _PlainLines(logging.Formatter):
     multiple=True,
     help="A value that the model was trained --with, for recordings that state none.",
 )
-@click.option("--channel", type=click.IntRange(min=1), help="The microphone's channel.  [default: the model's]")
+@options.microphone
 @options.sensitivity
 def serve(
     model_path: Path,

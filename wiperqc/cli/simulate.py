@@ -24,6 +24,7 @@ _COUNT = click.IntRange(0, 1_000_000)
 @click.option("--rate", type=int, metavar="HZ", default=32_000, help="The sample rate.")
 @click.option("--cycles-per-minute", type=float, default=45.0, help="The nominal speed, 20 to 85.")
 @click.option("--wet/--dry", default=True, help="The state of the glass.")
+@click.option("--rig", is_flag=True, help="A slow and a fast phase, in four channels: sound, vibration, current, room.")
 @options.seed
 def simulate(output: Path | None, faults: tuple[str, ...], cycles_per_minute: float, wet: bool, **sizes: Any) -> None:
     """Write simulated wiper recordings, good and faulty, with the truth beside them."""

@@ -10,17 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wiperqc.audio.reader import ReadSettings
+from wiperqc.audio.settings import ReadSettings
 from wiperqc.dataset.columns import number_matrix
-from wiperqc.dataset.rows import NUMBER_COLUMNS, Row
+from wiperqc.dataset.rows import SOUND_COLUMNS, Row, number_columns
 from wiperqc.dataset.table import check_not_newer, is_feature_table, read_table_in_parts, setting_values
 from wiperqc.errors import WiperQCError
 from wiperqc.files import writing
 from wiperqc.version import __version__
 
-# A stamp is a digest of a file's name, size and times, and of all that decides its row.
-_RECORD = np.dtype([("stamp", "S32"), ("sha256", "S64"), ("numbers", "<f4", len(NUMBER_COLUMNS))])
-_LAYOUT = hashlib.sha256(" ".join([__version__, *NUMBER_COLUMNS]).encode()).hexdigest()
+_LAYOUT = hashlib.sha256(" ".join([__version__, *SOUND_COLUMNS]).encode()).hexdigest()
 
 
 def stamp(path: Path, name: str, settings: ReadSettings) -> str:
@@ -37,42 +35,44 @@ def stamp(path: Path, name: str, settings: ReadSettings) -> str:
 class RowCache:
     """Finished rows. New ones are appended to a journal beside the table, until the table has them."""
 
-    def __init__(self, table: Path) -> None:
+    def __init__(self, table: Path, settings: ReadSettings) -> None:
         if table.suffix.lower() not in (".parquet", ".csv"):
             raise WiperQCError(f"{table}: a feature table is Parquet or CSV; end the name in .parquet or .csv")
         self.table, self.journal = table, table.with_name(f".{table.name}.resume")
+        self._columns = number_columns(settings)
+        self._record = np.dtype([("stamp", "S32"), ("sha256", "S64"), ("numbers", "<f4", len(self._columns))])
 
     def finished(self) -> Iterator[tuple[str, Row]]:
         """Each row with its stamp. Raise if the table is a file that must not be replaced."""
         if self.table.exists():
-            yield from _table_rows(self.table)
+            yield from _table_rows(self.table, self._columns)
         if self.journal.exists():
             with writing(self.table), self.journal.open("rb+") as file:
-                while len(data := file.read(_RECORD.itemsize)) == _RECORD.itemsize:
-                    stamp, sha256, numbers = np.frombuffer(data, _RECORD)[0]
+                while len(data := file.read(self._record.itemsize)) == self._record.itemsize:
+                    stamp, sha256, numbers = np.frombuffer(data, self._record)[0]
                     yield stamp.decode("latin-1"), Row(sha256.decode("latin-1"), numbers)
                 file.truncate(file.tell() - len(data))  # A run that was killed can leave part of a record.
 
     def check_replaceable(self) -> None:
         """Raise if the table's path holds another type of file, or a table of a newer format."""
         if self.table.exists():
-            next(_table_rows(self.table), None)
+            next(_table_rows(self.table, self._columns), None)
 
     def add(self, stamp: str, row: Row) -> None:
         """Append a finished row to the journal."""
         with writing(self.table), self.journal.open("ab") as file:
-            file.write(np.array((stamp, row.sha256, row.numbers), _RECORD).tobytes())
+            file.write(np.array((stamp, row.sha256, row.numbers), self._record).tobytes())
 
     def close(self) -> None:
         """Remove the journal, once the table has its rows."""
         self.journal.unlink(missing_ok=True)
 
 
-def _table_rows(path: Path) -> Iterator[tuple[str, Row]]:
+def _table_rows(path: Path, columns: list[str]) -> Iterator[tuple[str, Row]]:
     for part in _feature_table_parts(path):
         check_not_newer(part, path)
-        if {"ref_stamp", "ref_sha256", *NUMBER_COLUMNS} <= set(part):
-            numbers = number_matrix(part, NUMBER_COLUMNS, str(path), np.float32)
+        if {"ref_stamp", "ref_sha256", *columns} <= set(part):
+            numbers = number_matrix(part, columns, str(path), np.float32)
             yield from zip(part.ref_stamp, map(Row, part.ref_sha256, numbers, strict=True), strict=True)
 
 

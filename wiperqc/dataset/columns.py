@@ -1,18 +1,18 @@
 """Any table, of recordings or of other measurements, as the arrays that training and inspection work on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wiperqc.audio.reader import ReadSettings
+from wiperqc.audio.settings import ReadSettings, Section
 from wiperqc.dataset.fault_names import fault_names, limit_marks
 from wiperqc.dataset.identifiers import counts_rows, is_named_as_identifier
 from wiperqc.dataset.label_sheet import read_labels
 from wiperqc.dataset.numerals import holds_numbers, numbers
-from wiperqc.dataset.rows import HALF_PREFIX, MEASURE_COLUMNS, RECORDING_WIDTHS
+from wiperqc.dataset.rows import HALF_PREFIX, MEASURE_COLUMNS, OPTIONAL_WIDTHS, RECORDING_WIDTHS, section_columns
 from wiperqc.dataset.spreadsheets import TEXT_COLUMNS, tidy_name
 from wiperqc.dataset.table import feature_columns, is_feature_table, settings_of
 from wiperqc.errors import WiperQCError
@@ -55,6 +55,8 @@ class Dataset:
         The descriptors of each recording's first half.
     measures : dict of ndarray
         The recordings' `ref_` measures, by the names of `rows.MEASURE_WIDTHS`.
+    others : list of Dataset
+        The same rows in each further one of `settings.sections`. That of a slow channel has no `settings`.
     """
 
     origin: str
@@ -74,6 +76,24 @@ class Dataset:
     settings: ReadSettings | None
     halves: np.ndarray | None
     measures: dict[str, np.ndarray]
+    others: list[Dataset] = field(default_factory=list)
+
+    @property
+    def sections(self) -> list[Dataset]:
+        """One for each channel in each phase, or only this one."""
+        return [replace(self, others=[]), *self.others]
+
+    def joined(self, other: Dataset) -> Dataset:
+        """These rows and then the `other`'s, of one section."""
+        arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        parts: dict[str, Any] = {name: np.concatenate([each, getattr(other, name)]) for name, each in arrays.items()}
+        measures = {name: np.concatenate([each, other.measures[name]]) for name, each in self.measures.items()}
+        return replace(self, **parts, measures=measures)
+
+    def refuse_sections(self, task: str) -> None:
+        """Raise if it has several, for a `task` that would judge the first alone."""
+        if self.others:
+            raise WiperQCError(f"{self.origin}: {task} takes one channel in one phase; extract that one alone")
 
     @property
     def calibrates_as(self) -> np.ndarray:
@@ -89,7 +109,8 @@ class Dataset:
 
     def __getitem__(self, which: np.ndarray) -> Dataset:
         parts: dict[str, Any] = {name: each[which] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
-        return replace(self, **parts, measures={name: values[which] for name, values in self.measures.items()})
+        measures = {name: values[which] for name, values in self.measures.items()}
+        return replace(self, **parts, measures=measures, others=[other[which] for other in self.others])
 
 
 def to_dataset(
@@ -112,9 +133,9 @@ def to_dataset(
     settings, halves, measures, identifiers = None, None, {}, list[str]()
     if is_feature_table(table):
         settings = settings_of(table, origin)
-        columns = columns or [*feature_columns(table), *(SHEET_PREFIX + tidy_name(name) for name in with_columns)]
-        features = [name for name in columns if not name.startswith(SHEET_PREFIX)]
-        halves = number_matrix(table, [HALF_PREFIX + name for name in features], origin, np.float32)
+        if columns is None:
+            columns = [*feature_columns(table), *(SHEET_PREFIX + tidy_name(name) for name in with_columns)]
+        halves = _halves(table, [name for name in columns if not name.startswith(SHEET_PREFIX)], origin)
         measures = measures_of(table, origin)
     elif columns is None:
         columns, identifiers = _measured_columns(table, origin, [tidy_name(name) for name in with_columns])
@@ -125,7 +146,7 @@ def to_dataset(
 
     labels = np.array(read_labels(table.label, origin) if "label" in table else [UNLABELED] * len(table), dtype="U9")
     files = np.array([name or f"row {row}" for name, row in zip(text("file"), table.index, strict=True)], dtype=object)
-    return Dataset(
+    data = Dataset(
         origin=origin,
         columns=list(columns),
         identifiers=identifiers,
@@ -144,6 +165,23 @@ def to_dataset(
         halves=halves,
         measures=measures,
     )
+    return replace(data, others=[_section(data, table, each) for each in settings.sections[1:]]) if settings else data
+
+
+def _section(first: Dataset, table: pd.DataFrame, section: Section) -> Dataset:
+    """A further section's numbers, with all else as in the `first`."""
+    names, origin = section_columns(section), first.origin
+    own = table[list(names)].rename(columns=names)
+    if section.is_slow:
+        values = number_matrix(own, [*own], origin, np.float64)
+        return replace(first, columns=[*own], values=values, settings=None, halves=None, measures={})
+    columns = feature_columns(own)
+    values, halves = number_matrix(own, columns, origin, np.float32), _halves(own, columns, origin)
+    return replace(first, columns=columns, values=values, halves=halves, measures=measures_of(own, origin))
+
+
+def _halves(table: pd.DataFrame, features: Sequence[str], origin: str) -> np.ndarray:
+    return number_matrix(table, [HALF_PREFIX + name for name in features], origin, np.float32)
 
 
 def fill_missing(values: np.ndarray, medians: np.ndarray) -> np.ndarray:
@@ -154,7 +192,12 @@ def fill_missing(values: np.ndarray, medians: np.ndarray) -> np.ndarray:
 
 def measures_of(table: pd.DataFrame, origin: str) -> dict[str, np.ndarray]:
     """A feature table's `ref_` measures by name, each (rows,) or (rows, width)."""
-    matrices = {name: number_matrix(table, names, origin, np.float32) for name, names in MEASURE_COLUMNS.items()}
+    matrices = {
+        name: np.full((len(table), len(names)), np.nan, np.float32)
+        if name in OPTIONAL_WIDTHS and names[0] not in table
+        else number_matrix(table, names, origin, np.float32)
+        for name, names in MEASURE_COLUMNS.items()
+    }
     for name in _NEVER_BLANK:
         if len(blank := table.index[np.isnan(matrices[name]).any(axis=1)]):
             raise WiperQCError(f"{origin}, row {blank[0]}: ref_{name} is blank; delete the row, or extract again")

@@ -1,6 +1,5 @@
 """Turn a folder of recordings, or arrays, into a feature table."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,21 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wiperqc.audio.instruments import is_instrument_file
-from wiperqc.audio.reader import MAX_RATE, MIN_RATE, ReadSettings, is_in_pascals, native_rate, read_array
+from wiperqc.audio.reader import read_array
+from wiperqc.audio.settings import ReadSettings
 from wiperqc.dataset.cache import RowCache, stamp
 from wiperqc.dataset.folders import list_recordings
 from wiperqc.dataset.label_sheet import find_sheet, label_recordings, read_labels
-from wiperqc.dataset.rows import NUMBER_COLUMNS, Row, file_row, recording_row
+from wiperqc.dataset.rows import Row, file_row, number_columns, recording_row
+from wiperqc.dataset.survey import Choices, settings_for, settings_for_files
 from wiperqc.dataset.table import setting_values, write_table
-from wiperqc.errors import InvalidRecording, WiperQCError
+from wiperqc.errors import WiperQCError
 from wiperqc.features.banks import filter_banks
 from wiperqc.files import printable
 from wiperqc.labels import UNLABELED
 from wiperqc.parallel import Workers
-
-HIGHEST_DEFAULT_RATE = 32_000
-_MOST_SURVEYED = 10
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # Passes on results, given how many there will be.
 
@@ -38,7 +35,7 @@ class Extraction:
     table : DataFrame
         One row for each usable recording, with `file`, `label`, the descriptors and the `ref_` columns.
     settings : ReadSettings
-        The analysis rate in Hz, the channel and the sensitivity.
+        The analysis rate in Hz, the channels, the phases and the sensitivity.
     invalid : dict
         The cause for each recording that has no row.
     skipped : int
@@ -64,12 +61,10 @@ class Extraction:
 
 def extract_folder(
     source: Path,
+    choices: Choices | ReadSettings = Choices(),  # noqa: B008
     *,
     output: Path | None = None,
     sheet: Path | None = None,
-    rate: int | None = None,
-    channel: int = 1,
-    pascals_per_unit: float | None = None,
     workers: Workers = Workers(),  # noqa: B008
     progress: Progress | None = None,
 ) -> Extraction:
@@ -78,15 +73,11 @@ def extract_folder(
     labels = label_recordings(listing, sheet or (find_sheet(source) if source.is_dir() else None))
     folder = listing.folder.resolve()
     paths = [folder / name for name in listing.names]
-    # An instrument's file has to be read whole to learn its rate and unit, so a few speak for all.
-    surveyed = paths[:: len(paths) // _MOST_SURVEYED + 1] if any(map(is_instrument_file, paths)) else paths
-    if pascals_per_unit is None and all(is_in_pascals(path, channel) for path in surveyed):
-        pascals_per_unit = 1.0
-    settings = _settings(_commonest(map(native_rate, surveyed)) if rate is None else rate, channel, pascals_per_unit)
-    cache = RowCache(output) if output else None
+    settings = choices if isinstance(choices, ReadSettings) else settings_for_files(paths, choices)
+    cache = RowCache(output, settings) if output else None
     stamps = [stamp(path, name, settings) for path, name in zip(paths, listing.names, strict=True)]
 
-    rows = _Rows([printable(name) for name in listing.names])
+    rows = _Rows([printable(name) for name in listing.names], settings)
     positions = {each: position for position, each in enumerate(stamps) if each}
     for each, row in cache.finished() if cache else ():
         if each in positions:
@@ -99,7 +90,7 @@ def extract_folder(
             if cache and isinstance(result, Row):
                 cache.add(stamps[position], result)
 
-    table = rows.table(labels.assign(ref_folder=printable(str(folder)), ref_stamp=stamps), settings)
+    table = rows.table(labels.assign(ref_folder=printable(str(folder)), ref_stamp=stamps))
     if output and cache and len(table):
         write_table(table, output)
         cache.close()
@@ -109,27 +100,23 @@ def extract_folder(
 def extract_arrays(
     arrays: Mapping[str, np.ndarray],
     sample_rate: float,
+    choices: Choices,
     *,
     output: Path | None = None,
     labels: Sequence[str] | None = None,
-    rate: int | None = None,
-    channel: int = 1,
-    pascals_per_unit: float | None = None,
 ) -> Extraction:
     """`labels` has one word for each array, in order."""
     if labels is not None and len(labels) != len(arrays):
         raise WiperQCError(f"got {len(labels)} labels for {len(arrays)} recordings; give one for each")
     known = read_labels(pd.Series([UNLABELED] * len(arrays) if labels is None else list(labels)), "labels")
-    settings = _settings(_commonest([round(sample_rate)]) if rate is None else rate, channel, pascals_per_unit)
-    rows = _Rows(list(arrays))
-    for position, samples in enumerate(arrays.values()):
-        try:
-            rows.put(position, recording_row(read_array(samples, sample_rate, settings), filter_banks(settings.rate)))
-        except InvalidRecording as error:
-            rows.put(position, str(error))
-    table = rows.table(known.to_frame("label"), settings)
+    reads = [partial(read_array, samples, sample_rate) for samples in arrays.values()]
+    settings = settings_for(reads, [round(sample_rate)], choices)
+    rows = _Rows(list(arrays), settings)
+    for position, read in enumerate(reads):
+        rows.put(position, recording_row(read, settings, filter_banks(settings.rate)))
+    table = rows.table(known.to_frame("label"))
     if output and len(table):
-        RowCache(output).check_replaceable()
+        RowCache(output, settings).check_replaceable()
         write_table(table, output)
     return Extraction(table, settings, rows.invalid)
 
@@ -137,9 +124,9 @@ def extract_arrays(
 class _Rows:
     """The table under construction, in one block of memory."""
 
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
-        self.numbers = np.empty((len(names), len(NUMBER_COLUMNS)), np.float32, order="F")
+    def __init__(self, names: list[str], settings: ReadSettings) -> None:
+        self.names, self.settings, self.columns = names, settings, number_columns(settings)
+        self.numbers = np.empty((len(names), len(self.columns)), np.float32, order="F")
         self.hashes: list[str | None] = [None] * len(names)
         self.invalid: dict[str, str] = {}
 
@@ -149,24 +136,12 @@ class _Rows:
         else:
             self.invalid[self.names[position]] = result
 
-    def table(self, facts: pd.DataFrame, settings: ReadSettings) -> pd.DataFrame:
-        facts = facts.assign(file=self.names, ref_sha256=self.hashes, **setting_values(settings))
+    def table(self, facts: pd.DataFrame) -> pd.DataFrame:
+        facts = facts.assign(file=self.names, ref_sha256=self.hashes, **setting_values(self.settings))
         kept = np.flatnonzero(facts.ref_sha256.notna())
         facts = facts.iloc[kept].reset_index(drop=True)
         for column in self.numbers.T:  # In place, since a copy would double the memory.
             column[: len(kept)] = column[kept]
         first = ["file", "label", *(name for name in facts if name not in ("file", "label") and name[:4] != "ref_")]
-        numbers = pd.DataFrame(self.numbers[: len(kept)], columns=NUMBER_COLUMNS, copy=False)
+        numbers = pd.DataFrame(self.numbers[: len(kept)], columns=self.columns, copy=False)
         return pd.concat([facts[first], numbers, facts.drop(columns=first)], axis=1)
-
-
-def _commonest(rates: Iterable[int | None]) -> int:
-    """On a tie the lower rate, which all those recordings can be brought down to."""
-    counts = Counter(min(rate, HIGHEST_DEFAULT_RATE) for rate in rates if rate and rate >= MIN_RATE)
-    return max(sorted(counts), key=counts.__getitem__, default=HIGHEST_DEFAULT_RATE)
-
-
-def _settings(rate: int, channel: int, pascals_per_unit: float | None) -> ReadSettings:
-    if not MIN_RATE <= rate <= MAX_RATE:
-        raise WiperQCError(f"an analysis rate of {rate} Hz is out of range; choose from {MIN_RATE} to {MAX_RATE}")
-    return ReadSettings(rate, channel, pascals_per_unit)

@@ -1,7 +1,9 @@
 """The feature table's file format: one row a recording, in Parquet or CSV."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 
@@ -10,25 +12,29 @@ import pandas as pd
 import pyarrow
 from pyarrow.parquet import ParquetFile
 
-from wiperqc.audio.reader import ReadSettings
+from wiperqc.archive import rebuild
+from wiperqc.audio.settings import ReadSettings
 from wiperqc.dataset.numerals import numbers
-from wiperqc.dataset.rows import HALF_PREFIX, MEASURE_COLUMNS, NUMBER_COLUMNS
+from wiperqc.dataset.rows import HALF_PREFIX, MEASURE_COLUMNS, OPTIONAL_WIDTHS, section_columns
 from wiperqc.dataset.spreadsheets import read_spreadsheet, write_csv
 from wiperqc.errors import WiperQCError
 from wiperqc.features.catalog import FAMILIES, families_in
 from wiperqc.features.families.paper import PAPER
 from wiperqc.files import replacing
 
-TABLE_FORMAT = 1
+TABLE_FORMAT = 2
 _PART_ROWS = 4096
 # Each row carries these, so that a table stays usable after filtering or joining.
 SETTING_COLUMNS = ("ref_format", "ref_rate", "ref_channel", "ref_pascals_per_unit")
+LAYOUT_COLUMN = "ref_layout"  # Further channels and phases, as JSON. It is blank, or missing, if there are none.
+_LAYOUT = "other_channels", "slow_channels", "ambient_channel", "phases"
 
 
-def setting_values(settings: ReadSettings) -> dict[str, float]:
-    """The values of `SETTING_COLUMNS` for rows that are made with these settings."""
+def setting_values(settings: ReadSettings) -> dict[str, float | str]:
+    """The values of `SETTING_COLUMNS` and `LAYOUT_COLUMN` for rows that are made with these settings."""
     values = TABLE_FORMAT, settings.rate, settings.channel, settings.pascals_per_unit or np.nan
-    return dict(zip(SETTING_COLUMNS, values, strict=True))
+    layout = {name: value for name, value in asdict(settings).items() if name in _LAYOUT and value}
+    return {**dict(zip(SETTING_COLUMNS, values, strict=True)), LAYOUT_COLUMN: json.dumps(layout) if layout else ""}
 
 
 def is_feature_table(table: pd.DataFrame) -> bool:
@@ -44,7 +50,8 @@ def feature_columns(table: pd.DataFrame) -> list[str]:
 
 def _needed_columns(table: pd.DataFrame) -> list[str]:
     features = feature_columns(table)
-    return [*features, *chain(*MEASURE_COLUMNS.values()), *(HALF_PREFIX + name for name in features)]
+    measures = chain(*(columns for name, columns in MEASURE_COLUMNS.items() if name not in OPTIONAL_WIDTHS))
+    return [*features, *measures, *(HALF_PREFIX + name for name in features)]
 
 
 def check_not_newer(table: pd.DataFrame, origin: object) -> None:
@@ -56,21 +63,38 @@ def check_not_newer(table: pd.DataFrame, origin: object) -> None:
 def settings_of(table: pd.DataFrame, origin: object) -> ReadSettings:
     """How the rows were made. Raise unless they were all made alike, in a format that this version knows."""
     check_not_newer(table, origin)
-    if missing := [name for name in (*SETTING_COLUMNS, *_needed_columns(table)) if name not in table]:
-        raise WiperQCError(f"{origin}: the column {missing[0]} is missing; run `wiperqc extract` again")
+    _check_columns(table, [*SETTING_COLUMNS, *_needed_columns(table)], origin)
     settings = pd.DataFrame({name: numbers(table[name], origin) for name in SETTING_COLUMNS})
     if len(foreign := settings.index[~(settings.iloc[:, :3] > 0).all(axis=1)]):
         raise WiperQCError(f"{origin}, row {foreign[0]}: not a row that `wiperqc extract` wrote; delete it")
-    if (settings.ref_format != TABLE_FORMAT).any():
-        raise WiperQCError(f"{origin}: written by an older wiperqc; run `wiperqc extract` again")
-    for name in SETTING_COLUMNS:
+    for name in SETTING_COLUMNS[1:]:
         if len(values := settings[name].unique()) > 1:
             raise WiperQCError(
                 f"{origin}: its rows were made with other settings ({name.removeprefix('ref_')} {values[0]:g} and "
                 f"{values[1]:g}); extract all the recordings in one run"
             )
     _, rate, channel, pascals = settings.iloc[0].tolist()
-    return ReadSettings(int(rate), int(channel), None if np.isnan(pascals) else pascals)
+    plain = ReadSettings(int(rate), int(channel), None if np.isnan(pascals) else pascals)
+    whole = _with_layout(plain, table, origin) if LAYOUT_COLUMN in table else plain
+    _check_columns(table, [name for section in whole.sections[1:] for name in section_columns(section)], origin)
+    return whole
+
+
+def _check_columns(table: pd.DataFrame, needed: list[str], origin: object) -> None:
+    if missing := [name for name in needed if name not in table]:
+        raise WiperQCError(f"{origin}: the column {missing[0]} is missing; run `wiperqc extract` again")
+
+
+def _with_layout(plain: ReadSettings, table: pd.DataFrame, origin: object) -> ReadSettings:
+    layout, *others = table[LAYOUT_COLUMN].astype("string").fillna("").unique()
+    if others:
+        raise WiperQCError(
+            f"{origin}: its rows were made with other channels or phases; extract all the recordings in one run"
+        )
+    try:
+        return rebuild(ReadSettings, asdict(plain) | json.loads(layout or "{}"), {})
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise WiperQCError(f"{origin}: its {LAYOUT_COLUMN} has been changed; run `wiperqc extract` again") from error
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -105,7 +129,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
             row_group_size=_PART_ROWS,
             write_page_checksum=True,
             # Measured floats neither repeat nor shrink, and trying takes most of the time.
-            use_dictionary=table.columns.difference(NUMBER_COLUMNS).tolist(),
+            use_dictionary=table.select_dtypes(exclude=np.float32).columns.tolist(),
             compression=None,
             write_statistics=False,
         )

@@ -203,6 +203,7 @@ class _Job:
 
 def _prepare(data: Dataset) -> tuple[Dataset, np.ndarray, dict[str, str]]:
     """The usable rows, their units, and the cause for each other row."""
+    data.refuse_sections("evaluate")
     causes: Mapping[int, str] = unhealthy_rows(data.measures, data.groups) if data.settings else {}
     causes = dict.fromkeys(np.flatnonzero(np.isnan(data.values).all(axis=1)).tolist(), "it has no values") | {**causes}
     left_out = {data.files[position]: cause for position, cause in causes.items()}

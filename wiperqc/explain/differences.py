@@ -8,7 +8,7 @@ from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
 from wiperqc.explain.places import Place, rounded_hz
 from wiperqc.explain.reasons import band_words
 from wiperqc.features.references import lasting_db, meter_powers
-from wiperqc.model.contents import References
+from wiperqc.model.references import References
 
 _AUDIBLE_DB = 3.0
 

@@ -9,12 +9,11 @@ import numpy as np
 
 from wiperqc.acoustics.reversals import Reversal
 from wiperqc.acoustics.spans import true_spans
-from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
+from wiperqc.acoustics.spectra import BAND_COUNT, WIDE_BANDS, BandSpectrogram, decibels
 from wiperqc.audio.reader import Recording
 from wiperqc.explain.event_kinds import IMPACTS_PER_S, LONGEST_IN_A_STROKE_S, Shape, has_beat, name_kind, name_sound
 from wiperqc.explain.excess import CLEAR_DEVIATIONS, Excess
 from wiperqc.explain.places import Place, rounded_hz
-from wiperqc.features.references import WIDE_BANDS
 
 MOST_EVENTS = 50
 _LEAST_DEVIATIONS = 2.0

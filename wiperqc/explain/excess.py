@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wiperqc.acoustics.reversals import THUMP_BELOW_HZ, Reversal
-from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
-from wiperqc.features.references import WIDE_BANDS, lasting_db, meter_powers, within_strokes
-from wiperqc.model.contents import References
+from wiperqc.acoustics.spectra import BAND_COUNT, WIDE_BANDS, BandSpectrogram, decibels
+from wiperqc.features.references import lasting_db, meter_powers, within_strokes
+from wiperqc.model.references import References
 
 CLEAR_DEVIATIONS = 3.0
 _FEWEST_PEERS, _MOST_PEERS = 12, 40

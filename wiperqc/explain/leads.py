@@ -8,12 +8,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wiperqc.acoustics.spans import best_span, true_spans
-from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
+from wiperqc.acoustics.spectra import BAND_COUNT, WIDE_BANDS, BandSpectrogram, decibels
 from wiperqc.explain.event_kinds import HIGHEST_THUMP_HZ
 from wiperqc.explain.events import Event, is_tone
 from wiperqc.explain.excess import Excess
 from wiperqc.explain.places import Place, rounded_hz
-from wiperqc.features.references import WIDE_BANDS, meter_powers
+from wiperqc.features.references import meter_powers
 
 _LEAST_DEVIATIONS, _LEAST_DB = 1.5, 1.0
 _STEP_DB = 3.0  # Neighbouring bands whose excess differs by more than this are separate places.

@@ -5,7 +5,7 @@ import numpy as np
 from wiperqc.acoustics.spans import true_spans
 from wiperqc.acoustics.spectra import decibels
 from wiperqc.features.description import Description
-from wiperqc.model.contents import References
+from wiperqc.model.references import References
 
 _FEWEST_CYCLES = 5
 _SPEED_SLACK = 1.08  # Beyond the range of good parts.

@@ -7,7 +7,7 @@ import numpy as np
 
 from wiperqc.acoustics.levels import Levels
 from wiperqc.acoustics.reversals import Reversal
-from wiperqc.model.contents import References
+from wiperqc.model.references import References
 
 END_NAMES = "heavier end", "lighter end"
 _OUTSIDE_SHARE = 0.05

@@ -6,12 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wiperqc.acoustics.reversals import Reversal
-from wiperqc.acoustics.spectra import BAND_COUNT, BandSpectrogram, decibels
+from wiperqc.acoustics.spectra import BAND_COUNT, WIDE_BANDS, BandSpectrogram, decibels
 from wiperqc.features.description import Description
 from wiperqc.features.tracks import MEL, RMS
 
-# (bands, wide bands): each wide band sums eight bands, and overlaps the next by half.
-WIDE_BANDS = (np.abs(np.arange(BAND_COUNT)[:, None] - np.arange(3.5, BAND_COUNT - 4, 4)) < 4).astype(np.float32)
 METER_COUNT = BAND_COUNT + WIDE_BANDS.shape[1]
 TURN_BEFORE_S, TURN_AFTER_S = 0.06, 0.16
 

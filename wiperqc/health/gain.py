@@ -11,9 +11,11 @@ _LEAST_MARGIN_DB = 2.0
 _FEW_RECORDINGS_DB = 12.0  # Divided by their number, since few recordings show only part of the range.
 _ONE_SET_UP_DB = 7.0  # Good parts of one shape, at one gain, lie this close together.
 _IMPLAUSIBLE_GAIN_DB = 10.0  # No fault changes all of a sound by this much and leaves its shape.
+_PARTS_OWN_DB = 6.5  # Real parts of the usual shape, good and faulty, do lie this far from the rest.
 _LEAST_SHAPE_DB = 1.0
 _SHAPE_PER_GAIN = 0.08  # The larger the shift, the less a small change of shape can account for it.
 _MOST_PROFILES = 200
+_ADVICE = "record at the usual gain, or calibrate"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class GainNorm:
     highest_db: float
     profiles: np.ndarray
     shape_db: float
+
+    def may_be_the_part(self, level: float) -> bool:
+        """Whether this level in dB is so near to the usual one that a `problem` with it is only a doubt."""
+        return abs(level - self.median_db) < _PARTS_OWN_DB
 
     def problem(
         self, level: float, profile: np.ndarray, verdict_at_gain: Callable[[float], str] | None = None
@@ -41,10 +47,10 @@ class GainNorm:
             return None
         if verdict_at_gain and abs(error) < _IMPLAUSIBLE_GAIN_DB and verdict_at_gain(-error) == verdict_at_gain(0):
             return None
-        return (
-            f"its level is {abs(error):.0f} dB {'above' if error > 0 else 'below'} the training recordings but its "
-            "sound matches good parts, which points to gain or units; record at the usual gain, or calibrate"
-        )
+        how_far = f"its level is {abs(error):.0f} dB {'above' if error > 0 else 'below'} the training recordings"
+        if self.may_be_the_part(level):
+            return f"{how_far} but its sound matches good parts, so check the gain; if that is right, it is the part"
+        return f"{how_far} but its sound matches good parts, which points to gain or units; {_ADVICE}"
 
 
 def fit_gain_norm(levels: np.ndarray, profiles: np.ndarray) -> GainNorm:

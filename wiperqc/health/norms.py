@@ -20,6 +20,7 @@ _EARLY_END_SHARE = 0.3
 _MISSING_BAND_DB = 10.0
 _CONVERTED_BAND_DB = 20.0  # For a file whose format does not show that it was compressed.
 _DEAD_BELOW_DB = 30.0
+_ABOVE_MARGIN_DB, _LEAST_ABOVE_DB = 8.0, -15.0
 _LOSSY = "lossy compression has {}; use the original WAV or FLAC"
 
 Measures = Mapping[str, np.ndarray]  # A table's `ref_` measures by name, each with one entry for each recording.
@@ -118,6 +119,8 @@ class RecordingNorms:
         The weakest top band.
     lossy : bool
         Whether lossy files are usual here.
+    above_db : float
+        The most sound that may lie above the analysed band, against that within it.
     """
 
     signal: SignalBounds
@@ -126,6 +129,7 @@ class RecordingNorms:
     gain: GainNorm
     top_band: TopBand
     lossy: bool
+    above_db: float = 0.0
 
     def problem(self, vitals: Vitals) -> str | None:
         """What can be told against a recording without a score."""
@@ -171,7 +175,14 @@ def fit_norms(
         gain=fit_gain_norm(measures["level_db"][by_level], measures["profile"][by_level]),
         top_band=TopBand.weakest_in(measures, by_band),
         lossy=bool(measures["lossy"][by_band].mean() >= USUAL_SHARE),
+        above_db=_most_above_db(measures["above_db"][by_band]),
     )
+
+
+def _most_above_db(above_db: np.ndarray) -> float:
+    """Where no training recording reached higher, only a sound as strong as all the rest is surely wrong."""
+    known = above_db[np.isfinite(above_db)]
+    return max(float(np.quantile(known, 0.9)) + _ABOVE_MARGIN_DB, _LEAST_ABOVE_DB) if len(known) else 0.0
 
 
 def norms_by_group(measures: Measures, good: np.ndarray, groups: np.ndarray, count: int) -> list[RecordingNorms]:

@@ -8,11 +8,22 @@ from dataclasses import fields
 
 import numpy as np
 
+from wiperqc.dataset.columns import Dataset
 from wiperqc.health.gain import ordinary_levels
 from wiperqc.health.norms import USUAL_SHARE, Measures, SignalBounds, Vitals, fit_norms
 from wiperqc.labels import FAULTY, NORMAL, UNLABELED
 
 _VITALS = [field.name for field in fields(Vitals)]
+
+
+def unusable_rows(data: Dataset) -> dict[int, str]:
+    """Like `unhealthy_rows`, for all sections of a dataset. A table of other measurements has none."""
+    causes: dict[int, str] = {}
+    for own, section in zip(data.sections, data.settings.sections, strict=True) if data.settings else ():
+        if own.settings:
+            found = unhealthy_rows(own.measures, own.groups, own.labels)
+            causes = {row: own.settings.located(section, cause) for row, cause in found.items()} | causes
+    return dict(sorted(causes.items()))
 
 
 def unhealthy_rows(
@@ -25,7 +36,7 @@ def unhealthy_rows(
     signal, causes = SignalBounds.usual_in(measures), dict[int, str | None]()
     for name in np.unique(names):
         members = np.flatnonzero(names == name)
-        group = {measure: measures[measure][members] for measure in (*_VITALS, "cycle_s")}
+        group = {measure: measures[measure][members] for measure in (*_VITALS, "cycle_s", "above_db")}
         causes |= zip(members.tolist(), _problems(group, labels[members], signal), strict=True)
     return {position: cause for position, cause in sorted(causes.items()) if cause}
 
@@ -45,7 +56,8 @@ def _problems(group: Measures, labels: np.ndarray, signal: SignalBounds) -> Iter
     for position, label in enumerate(labels):
         vitals = Vitals(*(group[name][position] for name in _VITALS))
         known_verdict = (lambda _: "fail") if label == FAULTY else None
-        yield norms.problem(vitals) or (None if ordinary[position] else norms.gain_problem(vitals, known_verdict))
+        is_usable = ordinary[position] or norms.gain.may_be_the_part(vitals.level_db)
+        yield norms.problem(vitals) or (None if is_usable else norms.gain_problem(vitals, known_verdict))
 
 
 def _without_the_lowest(values: np.ndarray, among: np.ndarray) -> np.ndarray:

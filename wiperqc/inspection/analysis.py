@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from wiperqc.audio.reader import Recording
+from wiperqc.explain.events import Event, find_events
 from wiperqc.explain.excess import Excess, measure_excess
 from wiperqc.explain.leads import Stretch
+from wiperqc.explain.recurrence import Wipe
 from wiperqc.features.description import Description
-from wiperqc.model.contents import References
+from wiperqc.model.references import References
 from wiperqc.scoring.breakdown import AttentionHead
 
 
@@ -59,6 +61,11 @@ class AnalyzedRecording:
         return measure_excess(self.references, self.group, self.description.bands, self.description.reversals)
 
     @cached_property
+    def events(self) -> list[Event]:
+        """The clearest places in that excess, worst first."""
+        return find_events(self.excess, self.recording, self.description.bands, self.description.reversals)
+
+    @cached_property
     def stretch(self) -> Stretch:
         """The same for its worst window alone."""
         own, recording = self.worst.description, self.recording
@@ -66,3 +73,9 @@ class AnalyzedRecording:
         excess = self.excess if is_whole else measure_excess(self.references, self.group, own.bands, own.reversals)
         start_s, end_s = (recording.offset_s + each / recording.rate for each in (self.worst.start, self.worst.stop))
         return Stretch(start_s, end_s, own.bands, excess)
+
+    @property
+    def wipe(self) -> Wipe:
+        """Its worst window's excess, with the cycles that it may return in."""
+        good_s = self.references.measures["cycle_s"][self.references.good_in(self.group)]
+        return Wipe(self.stretch.bands, self.stretch.excess, self.description.cycle_s, good_s[np.isfinite(good_s)])

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from wiperqc.audio.reader import ReadSettings
+from wiperqc.audio.settings import ReadSettings, check_channel
 from wiperqc.dataset.groups import group_number
 from wiperqc.errors import WiperQCError
 from wiperqc.model.contents import Model
@@ -49,7 +49,10 @@ def check_conditions(model: Model, conditions: Conditions) -> tuple[ReadSettings
         raise WiperQCError(
             f"the model also needs {missing[0]}; give --value {missing[0]}=NUMBER, or a sheet with --labels"
         )
-    settings = ReadSettings(trained.rate, conditions.channel or trained.channel, pascals)
+    check_channel(channel := trained.channel if conditions.channel is None else conditions.channel)
+    if channel in (*trained.other_channels, trained.ambient_channel):
+        raise WiperQCError(f"the model reads {trained.words}, so channel {channel} cannot be the microphone too")
+    settings = replace(trained, channel=channel, pascals_per_unit=pascals)
     return settings, group_number(model.groups, conditions.group), [given[name] for name in names]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wiperqc.explain.causes import Cause, find_cause
 from wiperqc.explain.event_kinds import LONGEST_IN_A_STROKE_S, OTHER
-from wiperqc.explain.events import Event, find_events
+from wiperqc.explain.events import Event
 from wiperqc.explain.leads import Around, Lead, burst_lead, click_lead, event_leads, lasting_leads, peak_leads
 from wiperqc.explain.motion import speed_reason, stall_reason
 from wiperqc.explain.places import Place, undone
@@ -25,10 +25,13 @@ def explained(
 
     `score_of` scores other samples in place of those of the worst window.
     """
-    recording, description = analysis.recording, analysis.description
-    inspection = replace(
-        inspection, events=find_events(analysis.excess, recording, description.bands, description.reversals)
-    )
+    # What fills a disturbed stretch is a copy, and so is any event in it.
+    events = [
+        event
+        for event in analysis.events
+        if not any(span.start_s <= event.start_s and event.end_s <= span.end_s for span in inspection.disturbed)
+    ]
+    inspection = replace(inspection, events=events)
     if inspection.reason:
         return inspection
     cause = _cause(model, inspection, analysis, score_of)
@@ -39,7 +42,7 @@ def explained(
         worst = max(inspection.timeline, key=lambda window: window.score) if inspection.timeline else None
         reason = score_reason(inspection, inspection.scoring_heads, worst)
         return replace(inspection, reason=reason)
-    reason = lead_reason(cause.lead, inspection, recording.offset_s)
+    reason = lead_reason(cause.lead, inspection, analysis.recording.offset_s)
     return replace(inspection, cause=cause.places, reason=reason)
 
 
@@ -58,7 +61,7 @@ def _cause(
     def relief_of(places: Sequence[Place]) -> float:
         return (worst.score - score_of(undone(samples, recording.rate, stretch.start_s, places))) / lead
 
-    leads = _leads(inspection.events, analysis, _around(inspection, analysis))
+    leads = _leads(analysis.events, analysis, _around(inspection, analysis))
     return find_cause(leads, relief_of, lead / model.calibration.spread)
 
 

@@ -23,6 +23,26 @@ class Window:
 
 
 @dataclass(frozen=True)
+class Interval:
+    """A stretch of a recording, in seconds from the start of the file."""
+
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True)
+class SectionResult:
+    """The verdict on one channel in one phase. The attributes are those of an `Inspection`."""
+
+    channel: int
+    phase: str | None
+    verdict: str
+    score: float | None
+    start_s: float
+    duration_s: float
+
+
+@dataclass(frozen=True)
 class Resemblance:
     """The labelled fault that a part is most like: its name if it has one, its file, and its place in the model."""
 
@@ -58,8 +78,8 @@ class Inspection:
         The file of the limit sample that overruled the score, which is then set just across the threshold.
     group : str or None
         The group that it was judged in.
-    channel : int or None
-        The channel that was judged, from 1.
+    channel, phase : int or None, and str or None
+        The channel, from 1, and the phase that the result is about. Of several, they are the worst.
     start_s, duration_s : float or None
         Where in the file the stretch that was judged starts, and its length. Idle time and silence are left out.
     cycles_per_minute : float or None
@@ -76,6 +96,10 @@ class Inspection:
         Whether the neighbours are part of the score, only shaped training, or are only similar recordings.
     version : str
         That of the wiperqc which judged it.
+    sections : list of SectionResult
+        Each channel in each phase, if the model has phases or several channels.
+    disturbed : list of Interval
+        When sound came from outside, if those stretches were replaced by undisturbed ones.
     cause : list of Place
         The places that the reason blames. Undoing them in the sound lowers the score. Empty if it blames no place.
     events : list of Event
@@ -129,7 +153,10 @@ class Inspection:
     start_s: float | None = None
     resembles: Resemblance | None = None
     limit_sample: str | None = None
+    phase: str | None = None
     version: str = __version__
+    sections: list[SectionResult] = field(default_factory=list, repr=False)
+    disturbed: list[Interval] = field(default_factory=list, repr=False)
     cause: list[Place] = field(default_factory=list, repr=False)
     events: list[Event] = field(default_factory=list)
     timeline: list[Window] = field(default_factory=list, repr=False)

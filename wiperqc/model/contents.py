@@ -1,14 +1,13 @@
 """What a model holds: all that a verdict needs, without the training recordings."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from wiperqc.archive import HASH_LENGTH, flatten, pack
-from wiperqc.audio.reader import ReadSettings
+from wiperqc.audio.settings import ReadSettings
 from wiperqc.detectors.baselines.stored import Baseline, BaselineScorer
 from wiperqc.errors import WiperQCError
 from wiperqc.features.banks import FilterBanks
@@ -16,19 +15,19 @@ from wiperqc.features.catalog import FEATURE_COLUMNS, families_in
 from wiperqc.features.family import Family
 from wiperqc.health.norms import RecordingNorms
 from wiperqc.labels import SHEET_PREFIX
+from wiperqc.model.references import References
 from wiperqc.model.summary import TrainingSummary
 from wiperqc.scoring.breakdown import RowScorer
 from wiperqc.scoring.calibration import Calibration
 from wiperqc.scoring.known_faults import KnownFaults
 from wiperqc.scoring.length import LengthAllowance
-from wiperqc.scoring.limit_samples import LimitSamples
+from wiperqc.scoring.limit_samples import LimitSample, LimitSamples
 from wiperqc.scoring.scorer import Scorer
 
 MODEL_FORMAT = 2
 MANIFEST = "model.json"
 FAIL_RATE_SHARE = 0.1
 RATE_RANGE = (1e-5, 0.5)
-_SPECTRA = "lasting_db", "stroke_ceiling_db", "ceiling_db"
 
 
 @dataclass(frozen=True)
@@ -53,39 +52,27 @@ class Acoustics:
     norms: list[RecordingNorms]  # By group.
     length: LengthAllowance
     limits: LevelLimits
+    section: int = 0  # Its place among `settings.sections`.
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether this section's samples are in pascals. Only those of the microphone can be."""
+        is_microphone = self.settings.sections[self.section].channel == self.settings.channel
+        return is_microphone and self.settings.pascals_per_unit is not None
 
 
 @dataclass(frozen=True)
-class References:
-    """The training rows that can be named as neighbours. Each list and array has one entry a row."""
+class FurtherSection:
+    """What a further channel or phase has in place of the model's attributes, and of its references' `measures`."""
 
-    files: list[str]
-    folders: list[str]
-    hashes: list[str]
-    labels: list[str]
-    calibrates_as: list[str]  # See `Dataset.calibrates_as`.
-    faults: list[str]  # The plant's names for them.
-    units: list[str]
-    groups: np.ndarray
-    sheet_values: np.ndarray  # (rows, sheet columns)
-    scores: np.ndarray  # Held out.
-    good: np.ndarray  # Neither labelled faulty nor suspect.
-    measures: dict[str, np.ndarray]  # By the names of `dataset.rows.MEASURE_WIDTHS`.
-
-    def good_in(self, group: int) -> np.ndarray:
-        """The positions of the group's good rows, or of all good ones if it has none."""
-        in_group = self.good & (self.groups == group)
-        return np.flatnonzero(in_group if in_group.any() else self.good)
-
-    def highest_excess_db(self, measures: Mapping[str, np.ndarray], groups: np.ndarray) -> np.ndarray:
-        """For recordings with these `measures`, the most by which any band stands above good parts. 0 in a table."""
-        excess = np.zeros(len(groups))
-        if self.measures:
-            own, usual = (np.hstack([each[name] for name in _SPECTRA]) for each in (measures, self.measures))
-            for group in np.unique(groups):
-                high = np.quantile(usual[self.good_in(group)], 0.95, axis=0)
-                excess[groups == group] = (own[groups == group] - high).max(axis=1)
-        return excess
+    columns: list[str]
+    medians: np.ndarray
+    scorer: Scorer
+    baseline: Baseline | None
+    acoustics: Acoustics | None  # None for a slow channel.
+    measures: dict[str, np.ndarray]
+    known_faults: KnownFaults | None
+    limit_samples: LimitSamples | None
 
 
 @dataclass(frozen=True)
@@ -130,6 +117,8 @@ class Model:
         What names a flagged part's fault, if faults were labelled.
     limit_samples : LimitSamples or None
         The accepted and rejected borderline parts, which overrule the thresholds.
+    others : list of FurtherSection
+        What judges each further channel or phase. A part's score is the highest of its sections.
 
     Examples
     --------
@@ -160,6 +149,29 @@ class Model:
     summary: TrainingSummary
     known_faults: KnownFaults | None = None
     limit_samples: LimitSamples | None = None
+    others: list[FurtherSection] = field(default_factory=list)
+
+    @cached_property
+    def sections(self) -> list[Model]:
+        """A model for each channel in each phase, or only this one. All have the same thresholds and references."""
+        sections = [self]
+        for other in self.others:
+            own = dict(vars(other))
+            references = replace(self.references, measures=own.pop("measures"))
+            sections.append(replace(self, **own, references=references, others=[]))
+        return sections
+
+    @cached_property
+    def marked(self) -> list[tuple[LimitSample, int]]:
+        """The limit samples of all sections, each once and with the number of its group."""
+        every = [section.limit_samples for section in self.sections if section.limit_samples]
+        pairs = (pair for each in every for pair in zip(each.samples, each.signs.groups.tolist(), strict=True))
+        return list({sample.file: (sample, group) for sample, group in pairs}.values())
+
+    @property
+    def knows_faults(self) -> bool:
+        """Whether any section can say which labelled fault a part is like."""
+        return any(section.known_faults for section in self.sections)
 
     @cached_property
     def content(self) -> bytes:
@@ -190,7 +202,8 @@ class Model:
     @property
     def unknown_columns(self) -> list[str]:
         """Those that are neither a descriptor of this wiperqc nor from the label sheet."""
-        return sorted(name for name in set(self.columns) - set(FEATURE_COLUMNS) if not name.startswith(SHEET_PREFIX))
+        columns = {name for section in self.sections if section.acoustics for name in section.columns}
+        return sorted(name for name in columns - set(FEATURE_COLUMNS) if not name.startswith(SHEET_PREFIX))
 
     def verdict(self, score: float) -> str:
         """`pass`, `review` or `fail`, by the score alone."""

@@ -57,7 +57,7 @@ class Report:
     def of_rows(self, model: Model, results: Iterable[Inspection]) -> Iterator[Inspection]:
         """Write the overview of the results for a table's rows."""
         return self._write_overview(
-            model, (_with_page(self.path.name, None, model, DetailedInspection(each, None)) for each in results)
+            model, (_with_page(self.path.name, None, model, DetailedInspection(each)) for each in results)
         )
 
     @property

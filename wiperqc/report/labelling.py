@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from wiperqc.audio.reader import Recording
-from wiperqc.explain.events import find_events
 from wiperqc.explain.reasons import band_words, time_words
 from wiperqc.inspection.conditions import training_conditions
-from wiperqc.inspection.recording import inspect_recording
+from wiperqc.inspection.recording import inspect_file
 from wiperqc.labels import NORMAL, UNLABELED
 from wiperqc.model.contents import Model
 from wiperqc.report.listening import LONGEST_EXCERPT_S, PEAK, flac, focus_s
-from wiperqc.report.neighbor_audio import MissingAudio, read_reference
+from wiperqc.report.neighbor_audio import MissingAudio, find_reference, read_reference
 from wiperqc.training.labelling import worth_labelling
 
 _WORTH_LABELLING, _MOST_LISTED = 10, 30
@@ -53,8 +52,7 @@ def questions(model: Model) -> list[Question]:
 def label_sheet(model: Model) -> list[dict[str, Any]]:
     """The rows of a label sheet that says all that the model was told. The references come first, in their order."""
     references, rows = model.references, list[dict[str, Any]]()
-    limits = model.limit_samples
-    rejected = {sample.file for sample in limits.samples} if limits else set()
+    rejected = {sample.file for sample, _ in model.marked}
     for number, (file, label) in enumerate(zip(references.files, references.labels, strict=True)):
         conditions = training_conditions(model, number)
         facts = {
@@ -71,7 +69,7 @@ def label_sheet(model: Model) -> list[dict[str, Any]]:
                 **conditions.values,
             }
         )
-    for sample, group in zip(limits.samples, limits.signs.groups, strict=True) if limits else ():
+    for sample, group in model.marked:
         if sample.is_accepted:
             facts = {"fault": sample.fault, "limit": "yes", "group": model.groups[group] if model.groups else ""}
             rows.append({"file": sample.file, "label": NORMAL, **facts})
@@ -80,20 +78,18 @@ def label_sheet(model: Model) -> list[dict[str, Any]]:
 
 def _hear(model: Model, reference: int) -> tuple[np.ndarray, str]:
     try:
-        recording = read_reference(model, reference, None)
+        detailed = inspect_file(model, find_reference(model, reference, None), training_conditions(model, reference))
+        result, analysis = detailed.inspection, detailed.analysis
+        if analysis is None:
+            return _excerpt(read_reference(model, reference, None), 0), result.reason or ""
     except MissingAudio as error:
         return np.empty(0), str(error).partition(" Name the folder")[0]
-    detailed = inspect_recording(model, recording, training_conditions(model, reference))
-    result, analysis = detailed.inspection, detailed.analysis
-    if analysis is None:
-        return _excerpt(recording, 0), result.reason or ""
+    recording = analysis.recording
     samples = _excerpt(recording, focus_s(result, analysis) - recording.offset_s)
     if result.reason:
         return samples, result.reason
     # The model has learned this very recording, so it passes, and only its events can tell what is odd.
-    for event in find_events(analysis.excess, recording, analysis.description.bands, analysis.description.reversals)[
-        :1
-    ]:
+    for event in analysis.events[:1]:
         where = f"{band_words(event)}, {time_words(event, result)}"
         return samples, f"It stands out most at {where}: {event.sound}, {event.excess_db:.0f} dB above good parts."
     return samples, "No moment or band stands clearly above good parts."

@@ -7,8 +7,8 @@ import numpy as np
 from wiperqc.acoustics.spectra import BAND_COUNT, decibels
 from wiperqc.features.references import lasting_db, meter_powers
 from wiperqc.inspection.analysis import AnalyzedRecording
-from wiperqc.inspection.recording import level_scale
 from wiperqc.inspection.result import Inspection
+from wiperqc.inspection.sound import level_scale
 from wiperqc.model.contents import Model
 from wiperqc.report.axes import Axis, axis_around, frequency_axis, linear_axis, points
 from wiperqc.report.listening import NEIGHBORS_HEARD

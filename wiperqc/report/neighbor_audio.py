@@ -3,11 +3,14 @@
 import glob
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from wiperqc.acoustics.running import running_part
+from wiperqc.acoustics.sections import read_signals
 from wiperqc.audio.reader import Recording, file_sha256, read_file
 from wiperqc.errors import InvalidRecording, WiperQCError
+from wiperqc.explain.reasons import as_sentence
 from wiperqc.model.contents import Model
 
 _ADVICE = "Name the folder that has it with --audio-folder."
@@ -18,15 +21,24 @@ class MissingAudio(WiperQCError):
 
 
 def read_reference(model: Model, reference: int, audio_folder: Path | None) -> Recording:
-    """Read the model's training recording at this position. Raise unless a file has the very same content."""
+    """Read the training recording at this position, in the section that `model` judges. See `find_reference`."""
     assert model.acoustics
+    signals = read_signals(partial(read_file, find_reference(model, reference, audio_folder)), model.acoustics.settings)
+    try:
+        return next(islice(signals, model.acoustics.section, None)).undisturbed
+    except InvalidRecording as error:
+        raise MissingAudio(as_sentence(str(error))) from error
+
+
+def find_reference(model: Model, reference: int, audio_folder: Path | None) -> Path:
+    """The file of the model's training recording at this position. Raise unless one has the very same content."""
     references, changed = model.references, False
     folder, name = references.folders[reference], references.files[reference]
     for path in _places(folder, name, audio_folder):
-        with suppress(OSError, InvalidRecording):
+        with suppress(OSError):
             if path.is_file():
                 if file_sha256(path) == references.hashes[reference]:
-                    return running_part(read_file(path, model.acoustics.settings))
+                    return path
                 changed = True
     if changed:
         raise MissingAudio(f"Its file has changed since training. {_ADVICE}")

@@ -29,17 +29,18 @@ def recording_page(
     if result.score is not None:
         parts["scores"] = score_chart(model, {"good": model.calibration.good_scores}, [result.score])
     if analysis:
+        section = model.sections[detailed.section]
         parts |= {
-            "listening": prepare_listening(model, result, analysis, audio_folder),
-            "trace": fast_level_trace(model, result, analysis),
-            "spectra": spectra(model, result, analysis),
+            "listening": prepare_listening(section, result, analysis, audio_folder),
+            "trace": fast_level_trace(section, result, analysis),
+            "spectra": spectra(section, result, analysis),
             "timeline": score_timeline(result),
-            "limits": passed_limits(model, result),
+            "limits": passed_limits(section, result),
             "differences": [
                 difference_words(analysis.references, each.reference, analysis.worst.description.bands, result.cause)
                 for each in result.neighbors[:_COMPARED]
             ],
-            "latent": latent_map(model, result, analysis),
+            "latent": latent_map(section, result, analysis),
         }
     return render(
         "recording.html",

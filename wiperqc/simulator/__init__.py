@@ -3,6 +3,7 @@
 from wiperqc.simulator.faults import FAULT_KINDS, Event
 from wiperqc.simulator.part import Variant
 from wiperqc.simulator.recording import SimulatedRecording, Truth, simulate_recording
+from wiperqc.simulator.rig import simulate_rig
 from wiperqc.simulator.sets import write_simulated_set
 
 __all__ = [
@@ -12,5 +13,6 @@ __all__ = [
     "Truth",
     "Variant",
     "simulate_recording",
+    "simulate_rig",
     "write_simulated_set",
 ]

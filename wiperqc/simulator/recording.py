@@ -1,5 +1,6 @@
 """One simulated recording and the truth about it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from wiperqc.errors import WiperQCError
 from wiperqc.simulator import healthy
 from wiperqc.simulator.faults import EXCESS_RANGES_DB, FAULT_KINDS, FAULTS, Event, Take
-from wiperqc.simulator.motion import draw_motion
-from wiperqc.simulator.part import Variant, draw_part
+from wiperqc.simulator.motion import Motion, draw_motion
+from wiperqc.simulator.part import Part, Variant, draw_part
 from wiperqc.simulator.synthesis import amplitude, mix_in
 
 DEFAULT_VARIANT = Variant()
@@ -40,6 +41,8 @@ class Truth:
         The time in seconds and the end of each.
     events : tuple of Event
         The sounds of the fault.
+    phase, channel : str or None, and int or None
+        Where the fault is in a run of `simulate_rig`. There the rate of cycles is that of the first phase.
 
     Examples
     --------
@@ -54,6 +57,8 @@ class Truth:
     cycles_per_minute: float  # Pauses included.
     reversals: tuple[TrueReversal, ...]
     events: tuple[Event, ...]
+    phase: str | None = None
+    channel: int | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class SimulatedRecording:
     Attributes
     ----------
     samples : ndarray of shape (frames,)
-        Mono float32, with full scale at 1.
+        Float32, with full scale at 1. From `simulate_rig` it is (frames, channels).
     rate : int
         The sample rate in Hz.
     truth : Truth
@@ -137,9 +142,23 @@ def simulate_recording(
     check_settings(seed, () if fault is None else (fault,), seconds, rate)
     if excess_db is not None and not 0 < excess_db <= 40:
         raise WiperQCError(f"Cannot simulate an excess of {excess_db:g} dB: choose above 0 and up to 40 dB.")
+    return simulate_sensor(seed, lambda part: part, fault, seconds, rate, variant, excess_db, once)[0]
+
+
+def simulate_sensor(
+    seed: int,
+    sensed: Callable[[Part], Part],
+    fault: str | None,
+    seconds: float,
+    rate: int,
+    variant: Variant,
+    excess_db: float | None = None,
+    once: bool = False,
+) -> tuple[SimulatedRecording, Part, Motion]:
+    """Like `simulate_recording`, of the part as it is `sensed`. Also gives that part, and how it moved."""
     # A stream for each job keeps the part the same whatever the length, the rate and the fault.
     part_rng, motion_rng, thump_rng, noise_rng, fault_rng = np.random.default_rng(seed).spawn(5)
-    part = draw_part(variant, part_rng)
+    part = sensed(draw_part(variant, part_rng))
     motion = draw_motion(part, seconds, rate, motion_rng)
     thumps = healthy.thumps(part, motion, thump_rng)
     samples = healthy.running_sound(part, motion, noise_rng)
@@ -159,4 +178,4 @@ def simulate_recording(
     arrivals = zip(motion.arrivals_s.tolist(), motion.arrival_ends.tolist(), strict=True)
     reversals = tuple(TrueReversal(time_s, end) for time_s, end in arrivals if 0 <= time_s < seconds)
     truth = Truth(fault, excess_db, motion.cycles_per_minute, reversals, tuple(burst.event for burst in bursts))
-    return SimulatedRecording(samples * amplitude(part.gain_db), rate, truth)
+    return SimulatedRecording(samples * amplitude(part.gain_db), rate, truth), part, motion

@@ -4,8 +4,10 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -15,6 +17,7 @@ from wiperqc.labels import FAULTY, NORMAL, UNLABELED
 from wiperqc.simulator.faults import FAULT_KINDS
 from wiperqc.simulator.part import Variant
 from wiperqc.simulator.recording import DEFAULT_VARIANT, Truth, check_settings, simulate_recording
+from wiperqc.simulator.rig import PHASES, simulate_rig
 
 TRUTH_VERSION = 1
 
@@ -32,6 +35,7 @@ def write_simulated_set(
     seconds: float = 8.0,
     rate: int = 32_000,
     variant: Variant = DEFAULT_VARIANT,
+    rig: bool = False,
     seed: int = 0,
 ) -> dict[str, Truth]:
     """Write train/normal, train/unlabeled, train/faulty, new/ and truth.json, as `wiperqc simulate` does.
@@ -54,6 +58,8 @@ def write_simulated_set(
         The sample rate in Hz.
     variant : Variant, optional
         The design and the operating point.
+    rig : bool, default=False
+        Write runs of `simulate_rig`. Each fault is then in one phase and one channel, drawn at random.
     seed : int, default=0
         The same seed gives the same set.
 
@@ -76,6 +82,7 @@ def write_simulated_set(
         raise WiperQCError(f"{folder}: give counts of 0 or more, a contamination from 0 to 1 and a kind of fault.")
     check_settings(seed, tuple(faults), seconds, rate)
     shortest_s = 1.05 * 60 / variant.cycles_per_minute + variant.pause_s + 0.6  # The slowest part and longest event.
+    shortest_s *= len(PHASES) if rig else 1
     if seconds < shortest_s:
         raise WiperQCError(f"{folder}: {seconds:g} s may not hold a cycle; simulate {math.ceil(shortest_s)} s or more.")
 
@@ -94,10 +101,11 @@ def write_simulated_set(
     }
     seeds = dict(zip(plan, rng.integers(2**48, size=len(plan)).tolist(), strict=True))
 
-    truths = {}
+    truths, take = {}, dict[str, Any](seconds=seconds, rate=rate, variant=variant)
     folder.mkdir(parents=True, exist_ok=True)
     for name, fault in plan.items():
-        recording = simulate_recording(seeds[name], fault=fault, seconds=seconds, rate=rate, variant=variant)
+        simulate = partial(simulate_rig, phase=str(rng.choice(PHASES)), channel=int(rng.integers(1, 3)))
+        recording = (simulate if rig else simulate_recording)(seeds[name], fault=fault, **take)
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(folder / name, recording.samples, rate, subtype="PCM_24")
         truths[name] = recording.truth
@@ -105,7 +113,7 @@ def write_simulated_set(
         "version": TRUTH_VERSION,
         "simulated": True,
         "note": "These recordings are simulated. No real wiper was recorded.",
-        "settings": {"seed": seed, "seconds": seconds, "rate": rate, "variant": asdict(variant)},
+        "settings": {"seed": seed, "seconds": seconds, "rate": rate, "rig": rig, "variant": asdict(variant)},
         "recordings": {name: {"seed": seeds[name], **asdict(truth)} for name, truth in truths.items()},
     }
     (folder / "truth.json").write_text(json.dumps(record, indent=1), encoding="utf-8")

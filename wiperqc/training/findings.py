@@ -49,7 +49,9 @@ def _columns(model: Model) -> str:
         names = [*(family.name for family in model.families), *model.sheet_columns]
         lacking = ", ".join(family.name for family in FAMILIES if family not in model.families)
         advice = f" Its table lacks {lacking}; extract and train again to hear more faults." if lacking else ""
-        return f"It uses {len(model.columns)} columns: {', '.join(names)}.{advice}"
+        settings = model.acoustics.settings
+        layout = f" It reads {settings.words}." if model.others or settings.phases or settings.ambient_channel else ""
+        return f"It uses {len(model.columns)} columns: {', '.join(names)}.{layout}{advice}"
     sentence = f"It uses {len(model.columns)} column(s): {_listed(model.columns, most=_NAMED_COLUMNS)}."
     if unused := model.summary.identifiers:
         sentence += f" Not used, as they seem to name or count the rows: {_listed(unused)}; --with NAME uses one."
@@ -99,13 +101,13 @@ def _faults(model: Model) -> str:
     sentence += f": {_listed(missed, count)}. Check their labels, or add more like them." if missed else "."
     names = Counter(references.faults[fault] for fault in faults if references.faults[fault])
     listed = _listed([f"{name} ({number})" for name, number in sorted(names.items())])
-    return sentence + (f" It can name: {listed}." if names and model.known_faults else "")
+    return sentence + (f" It can name: {listed}." if names and model.knows_faults else "")
 
 
 def _limit_samples(model: Model) -> list[str]:
-    if not model.limit_samples:
+    if not model.marked:
         return []
-    samples, summary = model.limit_samples.samples, model.summary
+    samples, summary = [sample for sample, _ in model.marked], model.summary
     accepted = sum(sample.is_accepted for sample in samples)
     sentence = f"Limit samples: {accepted} accepted and {len(samples) - accepted} rejected."
     if accepted < len(samples):

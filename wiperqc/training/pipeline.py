@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,19 @@ from wiperqc.dataset.columns import Dataset
 from wiperqc.detectors import DEFAULT_METHOD, make_detector
 from wiperqc.detectors.base import DetectorError
 from wiperqc.detectors.cross_fit import CrossFit
-from wiperqc.detectors.preparation import prepare_sample
+from wiperqc.detectors.sample import Sample
 from wiperqc.errors import WiperQCError
 from wiperqc.features.banks import filter_banks
 from wiperqc.health.norms import norms_by_group
-from wiperqc.health.screening import unhealthy_rows
+from wiperqc.health.screening import unusable_rows
 from wiperqc.labels import FAULTY, LABELS, NORMAL, SHEET_PREFIX, UNLABELED
-from wiperqc.model.contents import Acoustics, LevelLimits, Model, References, check_rate, thresholds
+from wiperqc.model.contents import Acoustics, FurtherSection, LevelLimits, Model, check_rate, thresholds
+from wiperqc.model.references import References
 from wiperqc.model.summary import Suspect, TrainingSummary
-from wiperqc.training.length import fit_with_lengths
 from wiperqc.training.limit_samples import with_limit_samples
 from wiperqc.training.naming import fit_known_faults
 from wiperqc.training.probability import fit_platt
+from wiperqc.training.sections import FittedSection, fit_sections
 from wiperqc.version import __version__
 
 _SUSPECTS_KEPT = 1000
@@ -50,7 +51,7 @@ def train_model(data: Dataset, options: TrainingOptions, *, left_out: Mapping[st
 
     `left_out` gives the cause for each recording that never got a row, to be listed with the others.
     """
-    if data.settings and (unhealthy := unhealthy_rows(data.measures, data.groups, data.labels)):
+    if unhealthy := unusable_rows(data):
         left_out = {**left_out, **{data.files[position]: cause for position, cause in unhealthy.items()}}
         data = data[np.setdiff1d(np.arange(len(data)), list(unhealthy))]
     try:
@@ -63,14 +64,9 @@ def train_model(data: Dataset, options: TrainingOptions, *, left_out: Mapping[st
 def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> Model:
     detector = make_detector(options.method, options.seed, **options.hyperparameters)
     # An accepted limit sample is no usual good part. As one, it would be doubted, or would widen what counts as good.
-    marked, is_accepted = data[data.limits], data.limits & (data.labels == NORMAL)
-    data = data[~is_accepted] if is_accepted.any() else data
-    detector.check_size(data.labels)
-    sample, layout = prepare_sample(data)
-    if data.settings:
-        fit, length = fit_with_lengths(detector, data, sample, options.seed)
-    else:
-        fit = detector.cross_fit(sample, options.seed)
+    is_accepted = data.limits & (data.labels == NORMAL)
+    accepted, data = data[is_accepted], data[~is_accepted] if is_accepted.any() else data
+    sections, fit = fit_sections(detector, data, options.seed)
 
     scores, kept, good = fit.scores, fit.references, (data.labels != FAULTY) & ~fit.suspect
     calibration = fit.calibration(data.calibrates_as)
@@ -81,22 +77,14 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
     if fit.own_threshold:
         threshold, own_threshold_rate = fit.own_threshold.value, float(fit.own_threshold.flagged[good].mean())
 
-    acoustics = None
-    if data.settings:
-        acoustics = Acoustics(
-            settings=data.settings,
-            banks=filter_banks(data.settings.rate),
-            norms=norms_by_group(data.measures, good, sample.groups, sample.group_count),
-            length=length,
-            limits=LevelLimits(),
-        )
-    model = Model(
+    first = sections[0]
+    whole = Model(
         method=options.method,
         hyperparameters={name: value for name, value in detector.get_params().items() if name != "false_alarm_rate"},
         version=__version__,
         columns=data.columns,
-        medians=layout.medians,
-        groups=layout.groups,
+        medians=first.layout.medians,
+        groups=first.layout.groups,
         scorer=fit.scorer,
         baseline=fit.baseline,
         calibration=calibration,
@@ -104,24 +92,49 @@ def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> M
         threshold=threshold,
         fail_threshold=max(threshold, fail_threshold),
         platt=fit_platt(scores[good], scores[data.labels == FAULTY]),
-        acoustics=acoustics,
-        references=_references(data[kept], sample.rows[kept], sample.groups[kept], scores[kept], good[kept]),
+        acoustics=None,
+        references=_references(data[kept], first.sample[kept], scores[kept], good[kept]),
         summary=_summary(data, fit, left_out, own_threshold_rate),
-        known_faults=fit_known_faults(sample[kept], fit.cues, good[kept]),
     )
-    if not len(marked):
-        return model
-    return with_limit_samples(model, marked, data[kept[sample.faulty[kept]]], fit.cues)
+    models: list[Model] = []
+    for number, (section, marked) in enumerate(zip(sections, accepted.sections, strict=True)):
+        model = _section_model(models[-1] if models else whole, section, number, good, kept)
+        models.append(with_limit_samples(model, marked, section.data, kept, section.fit.cues))
+    return replace(models[0], summary=models[-1].summary, others=[_further(model) for model in models[1:]])
 
 
-def _references(
-    kept: Dataset, rows: np.ndarray, groups: np.ndarray, scores: np.ndarray, good: np.ndarray
-) -> References:
+def _section_model(whole: Model, section: FittedSection, number: int, good: np.ndarray, kept: np.ndarray) -> Model:
+    """The `whole` part's thresholds and references, with what judges this section."""
+    data, sample, acoustics = section.data, section.sample, None
+    if data.settings and section.length:
+        norms = norms_by_group(data.measures, good, sample.groups, sample.group_count)
+        acoustics = Acoustics(
+            data.settings, filter_banks(data.settings.rate), norms, section.length, LevelLimits(), number
+        )
+    return replace(
+        whole,
+        columns=data.columns,
+        medians=section.layout.medians,
+        scorer=section.fit.scorer,
+        baseline=section.fit.baseline,
+        acoustics=acoustics,
+        references=replace(whole.references, measures={name: each[kept] for name, each in data.measures.items()}),
+        known_faults=fit_known_faults(sample[kept], section.fit.cues, good[kept]),
+        limit_samples=None,
+    )
+
+
+def _further(model: Model) -> FurtherSection:
+    own = {each.name: getattr(model, each.name) for each in fields(FurtherSection) if each.name != "measures"}
+    return FurtherSection(**own, measures=model.references.measures)
+
+
+def _references(kept: Dataset, sample: Sample, scores: np.ndarray, good: np.ndarray) -> References:
     texts = kept.files, kept.folders, kept.hashes, kept.labels, kept.calibrates_as, kept.faults, kept.units
     files, folders, hashes, labels, calibrates_as, faults, units = (text.tolist() for text in texts)
-    sheet_values = rows[:, [name.startswith(SHEET_PREFIX) for name in kept.columns]]
+    sheet_values = sample.rows[:, [name.startswith(SHEET_PREFIX) for name in kept.columns]]
     return References(
-        files, folders, hashes, labels, calibrates_as, faults, units, groups, sheet_values, scores, good, kept.measures
+        files, folders, hashes, labels, calibrates_as, faults, units, sample.groups, sheet_values, scores, good, {}
     )
 
 

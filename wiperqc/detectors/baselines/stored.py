@@ -31,7 +31,8 @@ class Baseline:
     """A fitted method other than the default, as plain values and arrays.
 
     It has one of `states` for each fit that it keeps, and its score is their median. `members` has, for each
-    row that it was given, that row's position among the model's references, or -1.
+    row that it was given, that row's position among the model's references, or -1. Where a model has several
+    sections, `center` is taken from the score and the rest divided by `spread`, so that all are on one scale.
     """
 
     method: str
@@ -39,6 +40,8 @@ class Baseline:
     states: list[dict[str, np.ndarray]]
     inputs: BaselineInputs
     members: np.ndarray
+    center: float = 0.0
+    spread: float = 1.0
 
     @cached_property
     def detectors(self) -> list[BaselineDetector]:
@@ -62,7 +65,8 @@ class BaselineScorer:
     def score(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """One score for each row."""
         inputs = self.baseline.inputs(rows, groups)
-        return np.median([detector.anomaly_score(inputs) for detector in self.baseline.detectors], axis=0)
+        scores = np.median([detector.anomaly_score(inputs) for detector in self.baseline.detectors], axis=0)
+        return (scores - self.baseline.center) / self.baseline.spread
 
     def break_down(self, rows: np.ndarray, groups: np.ndarray) -> BaselineScores:
         """The scores, with a way to their neighbours."""

@@ -125,6 +125,7 @@ class GarDSVDD(Detector):
             return super().fit(X, labels=labels)
         self.check_hyperparameters()
         data = to_dataset(X if labels is None else X.assign(label=np.asarray(labels)), "table")
+        data.refuse_sections("an estimator, unlike wiperqc.train,")
         sample, self.table_ = prepare_sample(data)
         self._fit_sample(sample, data.calibrates_as)
         return self

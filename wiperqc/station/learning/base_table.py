@@ -41,13 +41,13 @@ def read_base_table(path: Path) -> pd.DataFrame:
 def _read(source: Path, model: Model) -> pd.DataFrame:
     assert model.acoustics
     wanted = model.acoustics.settings
-    table = extract_folder(source, **vars(wanted), workers=Workers(1)).table if source.is_dir() else read_table(source)
+    table = extract_folder(source, wanted, workers=Workers(1)).table if source.is_dir() else read_table(source)
     if table.empty or not is_feature_table(table):
         raise WiperQCError(f"{source}: has no usable recordings; name a folder of them, or their feature table")
     if (made := settings_of(table, source)) != wanted:
         raise WiperQCError(
-            f"{source}: extracted at {made.rate} Hz from channel {made.channel}, and the model at {wanted.rate} Hz "
-            f"from channel {wanted.channel}, or with another calibration; name the folder of recordings instead"
+            f"{source}: extracted from {made.words}, and the model from {wanted.words}, or with another "
+            "calibration; name the folder of recordings instead"
         )
     return table
 
@@ -97,14 +97,13 @@ def _remembered(model: Model) -> pd.DataFrame:
         CALIBRATES_AS_COLUMN: references.calibrates_as,
         "group": groups[references.groups],
     }
-    if model.known_faults:
+    if model.knows_faults:
         facts[FAULT] = references.faults
     rows = [pd.DataFrame(facts, references.hashes)]
-    if limits := model.limit_samples:
-        labels = [NORMAL if sample.is_accepted else FAULTY for sample in limits.samples]
-        faults, hashes = [sample.fault for sample in limits.samples], [sample.sha256 for sample in limits.samples]
+    for sample, group in model.marked:
+        label = NORMAL if sample.is_accepted else FAULTY
         rows.append(
-            pd.DataFrame({"label": labels, "group": groups[limits.signs.groups], FAULT: faults, LIMIT: "yes"}, hashes)
+            pd.DataFrame({"label": label, "group": groups[group], FAULT: sample.fault, LIMIT: "yes"}, [sample.sha256])
         )
     known = pd.concat(rows).drop(columns=[] if model.groups else "group")
     return known[~known.index.duplicated(keep="last")]

@@ -15,7 +15,7 @@ import pandas as pd
 from wiperqc import labels
 from wiperqc.dataset.columns import CALIBRATES_AS_COLUMN, to_dataset
 from wiperqc.dataset.fault_names import FAULT
-from wiperqc.dataset.rows import NUMBER_COLUMNS, file_row
+from wiperqc.dataset.rows import file_row, number_columns
 from wiperqc.dataset.spreadsheets import tidy_name
 from wiperqc.dataset.table import feature_columns, setting_values
 from wiperqc.errors import WiperQCError
@@ -125,7 +125,7 @@ def _rows_of(
                 **{SHEET_PREFIX + tidy_name(key): value for key, value in zip(live.sheet_columns, values, strict=True)},
             }
         )
-    table = pd.DataFrame(facts).join(pd.DataFrame(numbers, columns=NUMBER_COLUMNS))
+    table = pd.DataFrame(facts).join(pd.DataFrame(numbers, columns=number_columns(live.acoustics.settings)))
     return [table] * bool(facts), left_out
 
 

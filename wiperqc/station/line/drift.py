@@ -60,10 +60,10 @@ class Shift:
 
 
 def traits_of(detailed: DetailedInspection) -> dict[str, float]:
-    """A recording's values of the `TRAITS`. An invalid one has none."""
-    if detailed.analysis is None:
+    """A valid recording's values of the `TRAITS`. All but the score are those of its first section."""
+    if detailed.inspection.score is None or not (first := detailed.analyses[0]):
         return {}
-    description = detailed.analysis.description
+    description = first.description
     values = level_db(description), top_band_db(description), description.cycle_s, detailed.inspection.score
     return {name: float(value) for name, value in zip(TRAITS, values, strict=True) if value is not None}
 

@@ -89,7 +89,7 @@ class Station:
                 continue
             arrival = Arrival(references.files[position], None, training_conditions(model, position), POOL)
             with path.open("rb") as audio, self.judge(audio, arrival) as judged, self.store.writing() as db:
-                is_valid = judged.detailed.analysis is not None
+                is_valid = judged.detailed.inspection.score is not None
                 self.keep(db, judged, Placement(False, POOL_LANE, rank) if is_valid else Placement())
             queued += is_valid
         sentence = f"Queued {queued} of the model's unlabelled recordings."

@@ -17,6 +17,7 @@ from wiperqc.dataset.folders import is_audio
 from wiperqc.errors import WiperQCError
 from wiperqc.files import printable
 from wiperqc.inspection.conditions import check_conditions
+from wiperqc.inspection.result import Inspection
 from wiperqc.station import defaults
 from wiperqc.station.line.intake import Judged, Station, log
 from wiperqc.station.store.models import live_model
@@ -117,15 +118,16 @@ class Watcher:
                 if not (name in self._seen and is_stored(db, inspection.sha256 or "", name)):
                     self.station.keep(db, judged)
                 db.execute("INSERT OR REPLACE INTO watched VALUES (?, ?)", (name, pending.stamp))
-        self._seen[name], self._last_length_s = pending.stamp, inspection.duration_s or self._last_length_s
+        self._seen[name], self._last_length_s = pending.stamp, _length_s(inspection) or self._last_length_s
         self.problems = {other: problem for other, problem in self.problems.items() if other != name}
         return True
 
     def _looks_unfinished(self, judged: Judged) -> bool:
         """Whether it is shorter than usual. Some recorders keep a valid header while they write."""
         assert judged.model.acoustics
-        usual_s = min(judged.model.acoustics.length.window_s, self._last_length_s)
-        return (judged.detailed.inspection.duration_s or 0) < _FINISHED_SHARE * usual_s
+        last = judged.model.sections[max(len(judged.model.acoustics.settings.phases) - 1, 0)].acoustics
+        assert last
+        return _length_s(judged.detailed.inspection) < _FINISHED_SHARE * min(last.length.window_s, self._last_length_s)
 
     def _arrival(self, name: str) -> Arrival:
         """Its group is that of the nearest enclosing folder that is named after one."""
@@ -144,6 +146,11 @@ class Watcher:
         if self.problems.get(name) != problem:
             log.warning("Not judged yet: %s", problem, exc_info=not isinstance(error, WiperQCError | OSError))
         self.problems = {**self.problems, name: problem}  # A new one, as pages read it from other threads.
+
+
+def _length_s(inspection: Inspection) -> float:
+    """That of the sound in its last phase, which is the last to be written."""
+    return inspection.sections[-1].duration_s if inspection.sections else inspection.duration_s or 0
 
 
 def _stamp(status: os.stat_result) -> str:
