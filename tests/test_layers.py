@@ -9,8 +9,10 @@ LAYERS = [
     "simulator",
     "audio",
     "acoustics",
+    "quality",
     "features",
     "dataset",
+    "measurement",
     "scoring",
     "detectors",
     "health",
@@ -18,9 +20,11 @@ LAYERS = [
     "training",
     "explain",
     "inspection",
+    "gauging",
     "report",
     "evaluation",
     "station",
+    "api",
     "cli",
 ]
 

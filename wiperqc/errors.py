@@ -17,3 +17,8 @@ class WiperQCError(Exception):
 
 class InvalidRecording(WiperQCError):
     """A recording that says nothing about the part. Callers put the file's name before the message."""
+
+
+def as_sentence(message: str) -> str:
+    """An error's message with a capital and a full stop."""
+    return f"{message[0].upper()}{message[1:]}."

@@ -5,6 +5,8 @@ import pytest
 
 from wiperqc.acoustics.levels import HOP, calibrator_pascals_per_unit, sound_levels
 from wiperqc.errors import WiperQCError
+from wiperqc.features.banks import filter_banks
+from wiperqc.features.description import describe
 
 RATES = [16_000, 22_050, 32_000, 44_100, 48_000, 51_200, 96_000]
 THIRD_OCTAVES_HZ = 1000 * 10 ** (np.arange(-17, 14) / 10)  # 20 Hz to 20 kHz
@@ -26,31 +28,39 @@ def tone(hz, seconds, rate=32_000):
     return (np.sqrt(2) * np.sin(2 * np.pi * hz * np.arange(round(seconds * rate)) / rate)).astype(np.float32)
 
 
+@pytest.fixture(params=["in results", "in limits and measurements"])
+def meter(request):
+    """Inspection takes its levels from the frames of the features. Limits and `measure` make their own."""
+    if request.param == "in results":
+        return lambda samples, rate: describe(samples, rate, filter_banks(rate)).levels
+    return sound_levels
+
+
 @pytest.mark.parametrize("rate", RATES)
-def test_tones_follow_the_a_weighting_table(rate):
+def test_tones_follow_the_a_weighting_table(meter, rate):
     # A low tone that starts at once begins with a click, far louder in dB(A) than the tone.
     fade = np.sin(np.pi / 2 * np.interp(np.arange(3 * rate) / rate, [0, 0.5, 2.5, 3], [0, 1, 1, 0])) ** 2
     for hz, goal_db in zip(THIRD_OCTAVES_HZ, A_WEIGHTING_DB, strict=True):
         if hz < rate / 2:
-            levels = sound_levels(tone(hz, 3, rate) * fade.astype(np.float32), rate)
+            levels = meter(tone(hz, 3, rate) * fade.astype(np.float32), rate)
             tolerance = 1.0 if hz < 200 else 0.3  # Tighter than the standard's at every frequency.
             assert levels.laeq_db - 10 * np.log10(np.mean(fade**2)) == pytest.approx(goal_db, abs=tolerance), hz
             assert levels.lafmax_db == pytest.approx(goal_db, abs=tolerance), hz
 
 
 @pytest.mark.parametrize("rate", RATES)
-def test_tone_bursts_read_as_the_standard_asks_wherever_they_fall_in_a_frame(rate):
-    steady_db = sound_levels(tone(4000, 4, rate), rate).laeq_db
+def test_tone_bursts_read_as_the_standard_asks_wherever_they_fall_in_a_frame(meter, rate):
+    steady_db = meter(tone(4000, 4, rate), rate).laeq_db
     for milliseconds, goal_db, above, below in TONE_BURSTS:
         for offset in range(0, HOP, HOP // 8):
             burst = np.pad(tone(4000, milliseconds / 1000, rate), 8 * HOP + offset)
-            assert -below <= sound_levels(burst, rate).lafmax_db - steady_db - goal_db <= above, milliseconds
+            assert -below <= meter(burst, rate).lafmax_db - steady_db - goal_db <= above, milliseconds
 
 
 @pytest.mark.parametrize("rate", RATES)
-def test_a_slow_swell_of_pressure_is_not_heard(rate):
+def test_a_slow_swell_of_pressure_is_not_heard(meter, rate):
     quiet = 0.01 * tone(1000, 4, rate)
-    levels = sound_levels(quiet + 0.1 * tone(2, 4, rate), rate)
+    levels = meter(quiet + 0.1 * tone(2, 4, rate), rate)
     assert levels.laeq_db == pytest.approx(-40, abs=0.2)
 
 

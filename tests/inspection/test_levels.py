@@ -9,7 +9,6 @@ import soundfile
 import wiperqc
 from tests.sounds import RATE, SECONDS, wiper
 from wiperqc.cli import main
-from wiperqc.model.contents import LevelLimits
 from wiperqc.simulator import simulate_recording
 
 CALIBRATOR_RMS = 0.1
@@ -76,7 +75,7 @@ def test_a_limit_fails_a_part_whose_score_would_pass(model, name, level):
     samples = next(wiper(n) for n in range(9) if wiperqc.inspect(wiper(n), model, sample_rate=RATE).verdict == "pass")
     measured = getattr(wiperqc.inspect(samples, model, sample_rate=RATE), level)
     below, above = (
-        wiperqc.inspect(samples, model.with_limits(LevelLimits(**{level: measured + margin})), sample_rate=RATE)
+        wiperqc.inspect(samples, model.with_limits([wiperqc.Limit(level, max=measured + margin)]), sample_rate=RATE)
         for margin in (0.1, -0.1)
     )
     assert (below.verdict, above.verdict) == ("pass", "fail")

@@ -13,10 +13,10 @@ from PIL import Image, ImageColor
 
 import wiperqc
 from tests.sounds import RATE, SECONDS, wiper
+from wiperqc import Limit
 from wiperqc.explain.excess import measure_excess
 from wiperqc.inspection.conditions import Conditions
 from wiperqc.inspection.recording import inspect_array, inspect_file
-from wiperqc.model.contents import LevelLimits
 from wiperqc.report.latent_map import latent_map
 from wiperqc.report.listening import prepare_listening
 from wiperqc.report.pictures import EXCESS_COLORS, LEVEL_COLORS
@@ -137,8 +137,8 @@ def test_an_invalid_recording_gets_its_cause_and_no_score(model):
 
 
 def test_the_audit_has_the_limit_that_failed_the_part(model):
-    model = model.with_limits(LevelLimits(laeq_db=-70))
-    assert "Level limits LAeq -70 dBFS" in text_of(recording_page(model, examine(model, wiper(1))))
+    model = model.with_limits([Limit("laeq_db", max=-70)])
+    assert "Limits LAeq up to -70 dBFS" in text_of(recording_page(model, examine(model, wiper(1))))
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_both_color_scales_run_in_lightness_for_color_blind_readers(sight):
 
 
 def test_a_part_past_a_level_limit_is_shown_that_limit_and_blamed_for_nothing_else(model):
-    limited = model.with_limits(LevelLimits(lafmax_db=-70))
+    limited = model.with_limits([Limit("lafmax_db", max=-70)])
     page = recording_page(limited, examine(limited, wiper(13)))
     assert "LAFmax limit -70" in page.partition('id="listen"')[0] and "No moment or band" not in page
 

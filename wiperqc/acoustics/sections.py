@@ -70,7 +70,11 @@ def read_signals(read: Read, settings: ReadSettings) -> Iterator[Signal]:
     """One for each of `settings.sections`. Raise InvalidRecording if a channel is unusable, or a phase is missing."""
     own = settings
     whole = sound = running_part(read(settings), [(phase.start_s, phase.end_s) for phase in settings.phases])
-    room = read(replace(settings, channel=settings.ambient_channel)) if settings.ambient_channel else None
+    room = (
+        read(replace(settings, channel=settings.ambient_channel, pascals_per_unit=None))
+        if settings.ambient_channel
+        else None
+    )
     ambiences: dict[Phase | None, Ambience] = {}
     for section in settings.sections:
         if section.channel != own.channel:
@@ -82,9 +86,17 @@ def read_signals(read: Read, settings: ReadSettings) -> Iterator[Signal]:
         yield Signal(section, recording, None if section.is_slow else ambiences.get(section.phase), read, own)
 
 
+def read_whole(read: Read, settings: ReadSettings) -> Recording:
+    """Like `read`, but a sound keeps the digital silence around it."""
+    recording = read(replace(settings, slow_channels=[settings.channel]))
+    if settings.channel in (*settings.slow_channels, settings.ambient_channel):
+        return recording
+    return replace(recording, samples=recording.samples - recording.samples.mean())
+
+
 def is_slow(read: Read, settings: ReadSettings, channel: int) -> bool:
     """Whether this channel's mean is a measurement, such as a current, and no offset of a sensor of sound."""
-    samples = read(replace(settings, channel=channel, slow_channels=[channel])).samples
+    samples = read(replace(settings, channel=channel, pascals_per_unit=None, slow_channels=[channel])).samples
     samples = samples[len(samples) // 4 :][: len(samples) // 2]  # The motor is surely on there.
     size = round(_SLOW_BLOCK_S * settings.rate)
     if len(samples) < 2 * size:

@@ -21,6 +21,10 @@ _EMPTY = "it holds no audio; record it again"
 Span = tuple[int, int]
 
 
+class TooShort(InvalidRecording):
+    """Too little is left of a recording, once the digital silence around its sound is cut off."""
+
+
 @dataclass(frozen=True)
 class Health:
     """`start` and `stop` bound the sound, in samples, without the digital silence around it."""
@@ -66,7 +70,7 @@ def measure_health(blocks: Iterable[np.ndarray], rate: int, channel: int) -> Hea
     tail = still_tail if still_tail > tail + 2 * _PROBE_STEP else tail
     length = max(frames - lead - tail, 0)
     if length < max(MIN_SECONDS * rate, 2 * _PROBE_STEP):
-        raise InvalidRecording(f"too short: {length / rate:.3f} s of sound, under {MIN_SECONDS} s; record for longer")
+        raise TooShort(f"too short: {length / rate:.3f} s of sound, under {MIN_SECONDS} s; record for longer")
     sound = probe[-(-lead // _PROBE_STEP) : (frames - tail) // _PROBE_STEP]
     if _is_pulse_signal(sound):
         raise InvalidRecording(

@@ -193,7 +193,7 @@ def _prepare(
     samples, above_db = _resample(_sound(blocks(), health), rate, settings.rate, health.stop - health.start)
     if _is_raw(settings):
         samples += np.float32(health.mean)
-    elif settings.pascals_per_unit is not None:
+    if settings.pascals_per_unit is not None:
         samples *= np.float32(settings.pascals_per_unit)
     offset_s, tail_s = health.start / rate, (health.frames - health.stop) / rate
     signal = health.dropout_s, health.clipped_share, lossy

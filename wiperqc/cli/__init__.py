@@ -8,7 +8,10 @@ from wiperqc.cli.adjust import adjust
 from wiperqc.cli.demo import demo
 from wiperqc.cli.evaluate import evaluate
 from wiperqc.cli.extract import extract
+from wiperqc.cli.gauge import gauge
 from wiperqc.cli.inspect import inspect
+from wiperqc.cli.limits import limits
+from wiperqc.cli.measure import measure
 from wiperqc.cli.output import plain
 from wiperqc.cli.retrain import retrain
 from wiperqc.cli.serve import serve
@@ -31,7 +34,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[extract, train, inspect, adjust, serve, retrain, evaluate, demo, simulate],
+    commands=[extract, train, inspect, adjust, measure, limits, gauge, serve, retrain, evaluate, demo, simulate],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="wiperqc")

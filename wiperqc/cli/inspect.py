@@ -17,15 +17,19 @@ lazy from wiperqc.inspection.batch import inspection_of, plan_jobs, run_jobs
 lazy from wiperqc.inspection.conditions import Conditions
 lazy from wiperqc.inspection.result import Inspection
 lazy from wiperqc.inspection.table import inspect_table_file
+lazy from wiperqc.measurement.result import section_name
 lazy from wiperqc.model.contents import Model
 lazy from wiperqc.model.file import load_model
 lazy from wiperqc.parallel import Workers
 lazy from wiperqc.report.inspections import Report
+lazy from wiperqc.report.lot_table import inspection_sheets
+lazy from wiperqc.report.workbook import check_table_destination, write_sheets
 
 _COLORS = {"pass": "blue", "review": "yellow", "invalid": "magenta", "fail": "red"}
 _NEIGHBORS_SHOWN = 5
 _EVENTS_SHOWN = 3
 _DRIVERS_SHOWN = 2
+_LIMITS_SHOWN = 10
 
 
 @click.command()
@@ -35,6 +39,7 @@ _DRIVERS_SHOWN = 2
 @click.option(
     "--report", "report_path", type=options.PATH, metavar="FILE.html", help="Also write a report for experts."
 )
+@options.table
 @click.option("--details", is_flag=True, help="Show levels and neighbours for each part, as for a single file.")
 @click.option("--audio-folder", type=options.PATH, help="Where the training recordings are now, for the report.")
 @click.option("--group", help="The variant of the part, for a model with groups; auto takes the nearest.")
@@ -55,6 +60,7 @@ def inspect(
     model_path: Path,
     as_json: bool,
     report_path: Path | None,
+    table_path: Path | None,
     details: bool,
     audio_folder: Path | None,
     group: str | None,
@@ -76,7 +82,9 @@ def inspect(
         raise click.BadParameter(f"{words[0]} must be a number such as 3.5", param_hint="--value")
     if audio_folder and not report_path:
         raise click.UsageError("--audio-folder only serves a report; add --report FILE.html")
-    report = None
+    if table_path:
+        check_table_destination(table_path)
+    report, facts = None, []
     if report_path:
         report = Report(report_path, audio_folder)
     model = load_model(model_path)
@@ -86,7 +94,10 @@ def inspect(
         results = report.of_rows(model, results) if report else results
     else:
         pascals = pascals_per_unit(calibrator, calibrator_db, sensitivity, channel or model.acoustics.settings.channel)
-        planned, skipped = plan_jobs(model, paths, Conditions(group, values, channel, pascals), labels)
+        planned, skipped = plan_jobs(
+            model, paths, Conditions(group, values, channel, pascals), labels, for_table=bool(table_path)
+        )
+        facts = [job.facts for job in planned]
         if skipped:
             note(f"Skipped {skipped} file(s) that are not audio.")
         workers = Workers(jobs, scheduler)
@@ -95,10 +106,21 @@ def inspect(
         else:
             results = run_jobs(model, planned, workers, inspection_of)
     details = details or bool(model.acoustics and len(paths) == 1 and not paths[0].is_dir())
+    kept: list[Inspection] = []
+    results = _keeping(results, kept) if table_path else results
     status = _show_all(results, _show_json if as_json else partial(_show_details, model) if details else _show_line)
     if report:
         note(f"Wrote {report.path}.")
+    if table_path:
+        write_sheets(table_path, inspection_sheets(kept, facts))
+        note(f"Wrote {table_path}.")
     raise SystemExit(status)
+
+
+def _keeping(results: Iterable[Inspection], kept: list[Inspection]) -> Iterator[Inspection]:
+    for result in results:
+        kept.append(result.brief())
+        yield result
 
 
 def _show_all(results: Iterable[Inspection], show: Callable[[Inspection], None]) -> int:
@@ -161,6 +183,14 @@ def _explanation(result: Inspection) -> Iterator[str]:
     for each in result.sections:
         score = "" if each.score is None else f"{each.score:z.3g}"
         yield f"{each.verdict:7} {score:>7}  channel {each.channel}{f', phase {each.phase}' if each.phase else ''}"
+    # Those that are passed, and then the others in their order.
+    for limit in sorted(result.limits, key=lambda limit: not limit.is_past)[:_LIMITS_SHOWN]:
+        where = section_name(limit.channel, limit.phase) * bool(result.sections)
+        value = f"{limit.shown(limit.value)} {limit.unit}".strip() if limit.value is not None else "not found"
+        margin = f", margin {limit.shown(limit.margin)}" * (limit.margin is not None)
+        yield f"{'PAST' if limit.is_past else 'limit':6}{where}{limit.title} {value} ({limit.bounds}{margin})"
+    if more := len(result.limits[_LIMITS_SHOWN:]):
+        yield f"and {more} more limit{'s' * (more > 1)}"
     if result.disturbed:
         yield f"noise from outside, not judged: {', '.join(time_words(span, result) for span in result.disturbed)}"
     ends = [

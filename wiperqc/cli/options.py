@@ -115,7 +115,11 @@ extraction = together(
     sensitivity,
     workers,
 )
+measuring = together(sections, sensitivity, workers)
+gear_ratio = click.option("--gear-ratio", type=float, help="The motor's turns in one cycle, for its orders.")
+table = click.option("--table", "table_path", type=PATH, metavar="FILE.xlsx", help="Also write a workbook, or a .csv.")
 limits = together(
+    click.option("--limits", type=PATH, metavar="FILE.toml", help="Fail any part that is past one of these limits."),
     click.option("--max-laeq", type=float, metavar="DB", help="Fail any part whose LAeq is above this."),
     click.option("--max-lafmax", type=float, metavar="DB", help="Fail any part whose LAFmax is above this."),
 )

@@ -8,12 +8,11 @@ from wiperqc.cli import options
 from wiperqc.cli.extract import refuse_extraction_options, run_extraction
 from wiperqc.cli.output import note, say
 lazy from wiperqc.dataset.sources import load_source
-lazy from wiperqc.model.contents import LevelLimits
 lazy from wiperqc.model.file import check_replaceable, save_model
 lazy from wiperqc.report.destination import check_destination, write_page
 lazy from wiperqc.report.training import model_page
 lazy from wiperqc.training.findings import findings
-lazy from wiperqc.training.pipeline import TrainingOptions, train_model
+lazy from wiperqc.training.pipeline import TrainingOptions, chosen_limits, train_model
 
 
 @click.command()
@@ -36,6 +35,7 @@ def train(
     seed: int,
     with_columns: tuple[str, ...],
     hyperparameters: dict[str, Any],
+    limits: Path | None,
     max_laeq: float | None,
     max_lafmax: float | None,
     **extraction: Any,
@@ -50,7 +50,9 @@ def train(
     refuse_extraction_options(source)
     data, left_out = load_source(source, with_columns, partial(run_extraction, **extraction))
 
-    chosen = TrainingOptions(method, false_alarm_rate, seed, hyperparameters, LevelLimits(max_laeq, max_lafmax))
+    chosen = TrainingOptions(
+        method, false_alarm_rate, seed, hyperparameters, chosen_limits(data, limits, max_laeq, max_lafmax)
+    )
     model = train_model(data, chosen, left_out=left_out)
     if kept := save_model(model, output):
         note(f"The model that was there is now {kept}.")

@@ -128,11 +128,6 @@ def band_words(event: Place) -> str:
     return f"{event.low_hz:.0f}-{event.high_hz:.0f} Hz"
 
 
-def as_sentence(message: str) -> str:
-    """An error's message with a capital and a full stop."""
-    return f"{message[0].upper()}{message[1:]}."
-
-
 def _widened(lead: Lead) -> Place:
     """The first place, over all bands of the lead that adjoin it. A whine has just its own."""
     worst = lead.places[0]

@@ -1,12 +1,11 @@
 """Inspect many files, each on its own."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from wiperqc.dataset.folders import list_recordings
+from wiperqc.dataset.lots import Entry, list_lot
 from wiperqc.errors import WiperQCError
 from wiperqc.files import printable
 from wiperqc.inspection.conditions import Conditions, check_conditions
@@ -14,42 +13,41 @@ from wiperqc.inspection.recording import DetailedInspection, inspect_file
 from wiperqc.inspection.result import Inspection
 from wiperqc.model.contents import Model
 from wiperqc.parallel import Workers
-lazy from wiperqc.dataset.label_sheet import find_sheet, match_sheet
-lazy from wiperqc.dataset.numerals import numbers
-lazy from wiperqc.labels import SHEET_PREFIX
 
 
 @dataclass(frozen=True)
 class Job:
-    """One recording to inspect."""
+    """One recording to inspect. `facts` is its row of the label sheet."""
 
     path: Path
     conditions: Conditions
+    facts: dict[str, str]
 
 
 def plan_jobs(
-    model: Model, sources: Sequence[Path], conditions: Conditions, sheet: Path | None = None
+    model: Model, sources: Sequence[Path], conditions: Conditions, sheet: Path | None = None, *, for_table: bool = False
 ) -> tuple[list[Job], int]:
     """A job for each recording, and the number of other files. Raise now for conditions that do not suit the model.
 
-    A label sheet gives groups and values: `sheet`, or else that of a folder, if the model needs one.
+    A label sheet gives groups and values: `sheet`, or else that of a folder, if the model or a table needs one.
     """
-    jobs, skipped = list[Job](), 0
-    for source in sources:
-        listing = list_recordings(source)
-        found = [Job(listing.folder / name, conditions) for name in listing.names]
-        if not sheet and source.is_dir() and not _suits(model, conditions):
-            found = _with_sheet(model, found, own) if (own := find_sheet(source)) else found
-        jobs += found
-        skipped += listing.skipped
-    if sheet:
-        jobs = _with_sheet(model, jobs, sheet)
+    seeks_sheet = not _suits(model, conditions)
+    entries, skipped = list_lot(sources, sheet, seeks_sheet=seeks_sheet or for_table, numeric=model.sheet_columns)
+    # Asking for a table must change no verdict.
+    jobs = [
+        Job(each.path, stated(conditions, each) if sheet or seeks_sheet else conditions, each.facts) for each in entries
+    ]
     for job in jobs:
         try:
             check_conditions(model, job.conditions)
         except WiperQCError as error:
             raise WiperQCError(f"{job.path}: {error}") from error
     return jobs, skipped
+
+
+def stated(usual: Conditions, entry: Entry) -> Conditions:
+    """The `usual` conditions, but for the group and the values that the sheet states."""
+    return replace(usual, group=entry.facts.get("group", usual.group), values={**usual.values, **entry.numbers})
 
 
 def run_jobs[Result](
@@ -74,28 +72,3 @@ def _suits(model: Model, conditions: Conditions) -> bool:
     except WiperQCError:
         return False
     return True
-
-
-def _with_sheet(model: Model, jobs: list[Job], sheet: Path) -> list[Job]:
-    """The jobs with the groups and values that the sheet gives them."""
-
-    names = [_name_in(sheet.parent, job.path) for job in jobs]
-    distinct = list(dict.fromkeys(names))
-    rows = match_sheet(sheet, distinct, every_row=False)
-    row_of = {distinct[position]: row for position, row in rows.sheet_row.items()}
-    rows = rows.set_index("sheet_row")
-    columns = {name: numbers(rows[name], sheet).dropna() for name in model.columns if name in rows}
-    groups = rows.group.dropna() if "group" in rows else {}
-
-    def completed(job: Job, row: int) -> Job:
-        given = job.conditions
-        values = {name.removeprefix(SHEET_PREFIX): cells[row] for name, cells in columns.items() if row in cells}
-        return Job(job.path, replace(given, group=groups.get(row, given.group), values={**given.values, **values}))
-
-    return [completed(job, row_of[name]) if name in row_of else job for job, name in zip(jobs, names, strict=True)]
-
-
-def _name_in(folder: Path, path: Path) -> str:
-    """Relative to the folder if it lies below it, as `extract` would name it."""
-    folder, path = (Path(os.path.abspath(each)) for each in (folder, path))  # noqa: PTH100
-    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

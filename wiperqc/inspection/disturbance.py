@@ -11,8 +11,9 @@ from wiperqc.acoustics.spectra import BAND_COUNT, WIDE_BANDS
 from wiperqc.errors import InvalidRecording
 from wiperqc.explain.recurrence import is_stray
 from wiperqc.inspection.analysis import AnalyzedRecording
+from wiperqc.inspection.judgement import Brief, Judgement
 from wiperqc.inspection.result import PASS, REVIEW, Inspection, Interval
-from wiperqc.inspection.sound import Judgement, judge_sound
+from wiperqc.inspection.sound import judge_sound
 from wiperqc.model.contents import Model
 
 _FEWEST_CYCLES = 1.5
@@ -21,22 +22,20 @@ _AUDIBLE_DB = 2.0
 _REPEAT = "repeat the test when the room is quiet"
 
 
-def judge_undisturbed(
-    model: Model, signal: Signal, group: int | None, values: list[float], blank: Inspection
-) -> Judgement:
+def judge_undisturbed(model: Model, signal: Signal, brief: Brief) -> Judgement:
     """Like `judge_sound`. A part that passes as it was recorded needs no excuse, so that is tried first."""
     assert model.acoustics
     ambience, as_recorded = signal.ambience, None
     if ambience is None or not ambience.is_live:
-        return _doubting_strays(model, judge_sound(model, signal.recording, group, values, blank))
+        return _doubting_strays(model, judge_sound(model, signal.recording, brief))
     if not len(signal.disturbed_s):
-        return _in_a_quiet_room(judge_sound(model, signal.recording, group, values, blank), ambience)
+        return _in_a_quiet_room(judge_sound(model, signal.recording, brief), ambience)
     with suppress(InvalidRecording):
-        as_recorded = judge_sound(model, signal.recording, group, values, blank)
+        as_recorded = judge_sound(model, signal.recording, brief)
         if as_recorded.inspection.verdict == PASS:
             return as_recorded
 
-    recording, cycle_s = signal.recording, model.acoustics.norms[group or 0].cycle_s
+    recording, cycle_s = signal.recording, model.acoustics.norms[brief.group or 0].cycle_s
     # Shorter scraps may all miss one place in the wipe.
     clean_s = np.diff(np.r_[recording.offset_s, signal.disturbed_s.ravel(), recording.offset_s + recording.duration_s])[
         ::2
@@ -46,8 +45,9 @@ def judge_undisturbed(
             f"noise from outside covers {recording.duration_s - clean_s.sum():.1f} of its {recording.duration_s:.1f} "
             f"s, which leaves too little to judge; {_REPEAT}"
         )
-    blank = replace(blank, disturbed=[Interval(*span) for span in signal.disturbed_s.round(3).tolist()])
-    judged = judge_sound(model, signal.undisturbed, group, values, blank)
+    disturbed = [Interval(*span) for span in signal.disturbed_s.round(3).tolist()]
+    brief = replace(brief, blank=replace(brief.blank, disturbed=disturbed))
+    judged = judge_sound(model, signal.undisturbed, brief)
     if judged.inspection.verdict == PASS and as_recorded and as_recorded.analysis:
         _refuse_hidden_event(as_recorded.analysis, ambience)
     return _in_a_quiet_room(judged, ambience)

@@ -7,8 +7,8 @@ from wiperqc.acoustics.sections import Signal
 from wiperqc.acoustics.spectra import USABLE_BAND, decibels, magnitude_blocks
 from wiperqc.explain.places import Place, rounded_hz
 from wiperqc.explain.reasons import band_words
+from wiperqc.inspection.judgement import Judgement
 from wiperqc.inspection.result import FAIL, PASS, REVIEW
-from wiperqc.inspection.sound import Judgement
 from wiperqc.model.contents import Model
 
 _AUDIBLE_RATE = 44_100  # It holds up to 20 kHz.

@@ -10,16 +10,16 @@ import numpy as np
 
 from wiperqc.acoustics.sections import Signal, read_signals
 from wiperqc.audio.reader import Read, file_sha256, read_array, read_file
-from wiperqc.errors import InvalidRecording
-from wiperqc.explain.reasons import as_sentence
+from wiperqc.errors import InvalidRecording, as_sentence
 from wiperqc.files import printable
 from wiperqc.inspection.analysis import AnalyzedRecording
 from wiperqc.inspection.conditions import Conditions, check_conditions
 from wiperqc.inspection.disturbance import judge_undisturbed
 from wiperqc.inspection.high_sound import with_high_sound
+from wiperqc.inspection.judgement import Brief, Judgement
+from wiperqc.inspection.limits import SectionLimits
 from wiperqc.inspection.result import INVALID, VERDICTS, Inspection, SectionResult
 from wiperqc.inspection.slow import judge_slow
-from wiperqc.inspection.sound import Judgement
 from wiperqc.model.contents import Model
 
 _MOST_BYTES_HASHED = 2**28  # Of a file that could not be read. Its refusal should be quick.
@@ -73,7 +73,9 @@ def _inspect(model: Model, name: str, read: Read, conditions: Conditions) -> Det
     judgements: list[Judgement] = []
     try:
         for section, signal in zip(model.sections, read_signals(read, settings), strict=True):
-            judgements.append(judged := _judge(section, signal, group, values * (not judgements), blank))
+            limits = SectionLimits(model, settings, signal)
+            brief = Brief(_about(signal, blank), group, [] if judgements else values, limits.results)
+            judgements.append(judged := _judge(section, signal, brief, limits))
             group = judged.analysis.group if judged.analysis else group
     except InvalidRecording as error:
         return DetailedInspection(replace(blank, reason=as_sentence(str(error))))
@@ -84,12 +86,13 @@ def _inspect(model: Model, name: str, read: Read, conditions: Conditions) -> Det
     if where := settings.name_of(settings.sections[worst]):
         reason = inspection.reason and f"{where[0].upper()}{where[1:]}: {inspection.reason}"
         inspection = replace(inspection, reason=reason, sections=[*map(_section_result, results)])
+        inspection = replace(inspection, limits=[limit for each in results for limit in each.limits])
     return DetailedInspection(inspection, [each.analysis for each in judgements], worst)
 
 
-def _judge(model: Model, signal: Signal, group: int | None, values: list[float], blank: Inspection) -> Judgement:
+def _about(signal: Signal, blank: Inspection) -> Inspection:
     recording, section = signal.recording, signal.section
-    blank = replace(
+    return replace(
         blank,
         sha256=recording.sha256,
         channel=section.channel,
@@ -97,12 +100,15 @@ def _judge(model: Model, signal: Signal, group: int | None, values: list[float],
         start_s=recording.offset_s,
         duration_s=recording.duration_s,
     )
+
+
+def _judge(model: Model, signal: Signal, brief: Brief, limits: SectionLimits) -> Judgement:
     try:
-        if section.is_slow:
-            return judge_slow(model, recording, group, blank)
-        return with_high_sound(model, signal, judge_undisturbed(model, signal, group, values, blank))
+        if signal.section.is_slow:
+            return limits.apply(judge_slow(model, signal.recording, brief))
+        return limits.apply(with_high_sound(model, signal, judge_undisturbed(model, signal, brief)))
     except InvalidRecording as error:
-        return Judgement(replace(blank, reason=as_sentence(str(error))))
+        return Judgement(replace(brief.blank, reason=as_sentence(str(error))))
 
 
 def _section_result(own: Inspection) -> SectionResult:

@@ -1,12 +1,13 @@
 """The result of one inspection, as `inspect --json`, the Python API and the station give it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from wiperqc.explain.attribution import Head, Neighbor
 from wiperqc.explain.events import Event
 from wiperqc.explain.places import Place
 from wiperqc.explain.reversal_levels import GoodRange, ReversalLevel
+from wiperqc.measurement.limits import LimitResult
 from wiperqc.scoring.breakdown import NeighborRole
 from wiperqc.version import __version__
 
@@ -62,7 +63,7 @@ class Inspection:
     sha256, model : str
         The hashes of its content and of the model.
     verdict : {"pass", "review", "fail", "invalid"}
-        `review` is past the threshold, and `fail` past the second one or past a level limit. `invalid` says nothing
+        `review` is past the threshold, and `fail` past the second one or past a limit. `invalid` says nothing
         about the part, which has to be recorded again.
     score : float or None
         Higher is more anomalous. None when invalid.
@@ -96,6 +97,8 @@ class Inspection:
         Whether the neighbours are part of the score, only shaped training, or are only similar recordings.
     version : str
         That of the wiperqc which judged it.
+    limits : list of LimitResult
+        The value, bounds and margin for each of the model's limits, in every section.
     sections : list of SectionResult
         Each channel in each phase, if the model has phases or several channels.
     disturbed : list of Interval
@@ -155,6 +158,7 @@ class Inspection:
     limit_sample: str | None = None
     phase: str | None = None
     version: str = __version__
+    limits: list[LimitResult] = field(default_factory=list, repr=False)
     sections: list[SectionResult] = field(default_factory=list, repr=False)
     disturbed: list[Interval] = field(default_factory=list, repr=False)
     cause: list[Place] = field(default_factory=list, repr=False)
@@ -177,6 +181,10 @@ class Inspection:
             return "It is like none of the known faults."
         known = f"the known fault {like.fault}, as in" if like.fault else "the faulty"
         return f"It is like {known} {like.file}."
+
+    def brief(self) -> Inspection:
+        """The same without its explanation, which is most of its size."""
+        return replace(self, cause=[], events=[], timeline=[], reversals=[], heads=[], neighbors=[])
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `wiperqc inspect --json` prints, as plain values."""

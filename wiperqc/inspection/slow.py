@@ -7,23 +7,23 @@ import numpy as np
 from wiperqc.audio.reader import Recording
 from wiperqc.explain.attribution import attribute
 from wiperqc.features.slow import SLOW_COLUMNS, slow_values
+from wiperqc.inspection.judgement import Brief, Judgement
 from wiperqc.inspection.precedents import with_precedents
-from wiperqc.inspection.result import PASS, Inspection
-from wiperqc.inspection.sound import Judgement
+from wiperqc.inspection.result import PASS
 from wiperqc.model.contents import Model
 
 _WORDS = {"lowest": "lowest value", "highest": "highest value"}
 
 
-def judge_slow(model: Model, recording: Recording, group: int | None, blank: Inspection) -> Judgement:
-    """Fill in a `blank` result. `model` is that of the section."""
+def judge_slow(model: Model, recording: Recording, brief: Brief) -> Judgement:
+    """`model` is that of the section."""
     rows = slow_values(recording.samples, recording.rate)[None].astype(float)
-    groups = model.scorer.nearest_groups(rows) if group is None else np.array([group])
+    groups = model.scorer.nearest_groups(rows) if brief.group is None else np.array([brief.group])
     breakdown = model.row_scorer.break_down(rows, groups)
     score, attention = float(breakdown.scores[0]), breakdown.heads(0)
     neighbors, heads = attribute(model, attention)
     inspection = replace(
-        blank,
+        brief.blank,
         verdict=model.verdict(score),
         score=score,
         reason=None if model.verdict(score) == PASS else _reason(model, rows[0], int(groups[0])),

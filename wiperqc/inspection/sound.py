@@ -1,17 +1,13 @@
 """Judge one section of sound: its health against training, its score and its verdict."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from wiperqc.acoustics.levels import REFERENCE_PASCALS
 from wiperqc.audio.reader import Recording
-from wiperqc.errors import InvalidRecording
+from wiperqc.errors import InvalidRecording, as_sentence
 from wiperqc.explain.attribution import attribute
-from wiperqc.explain.reasons import as_sentence
 from wiperqc.explain.reversal_levels import good_ranges, reversal_levels
 from wiperqc.features.catalog import feature_values, with_gain
 from wiperqc.features.description import Description, describe, excerpt
@@ -19,37 +15,21 @@ from wiperqc.features.references import reference_measures
 from wiperqc.health.norms import Vitals, early_end
 from wiperqc.inspection.analysis import AnalyzedRecording, WorstWindow
 from wiperqc.inspection.explanation import explained
+from wiperqc.inspection.judgement import Brief, Judgement
 from wiperqc.inspection.precedents import with_precedents
-from wiperqc.inspection.result import FAIL, PASS, REVIEW, Inspection, Window
+from wiperqc.inspection.result import PASS, REVIEW, Window
+from wiperqc.measurement.figures import level_unit
+from wiperqc.measurement.meter import level_offset_db
 from wiperqc.model.contents import Acoustics, Model
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """One section's result. Finding the cause takes longer than the score, so `explain` is left for later."""
-
-    inspection: Inspection
-    analysis: AnalyzedRecording | None = None
-    explain: Callable[[Inspection], Inspection] | None = None
-
-    def explained(self) -> Inspection:
-        """The result with its events, cause and reason, unless it passes."""
-        return self.explain(self.inspection) if self.explain and self.inspection.verdict != PASS else self.inspection
-
-    def with_result(self, **changes: object) -> Judgement:
-        """The same, with these attributes of its `inspection` changed."""
-        return replace(self, inspection=replace(self.inspection, **changes))  # type: ignore[arg-type]
 
 
 def level_scale(acoustics: Acoustics) -> tuple[str, float]:
     """The unit of reported levels, and the decibels to add to a level re an RMS of 1 to get there."""
-    return ("dB SPL", -20 * math.log10(REFERENCE_PASCALS)) if acoustics.is_calibrated else ("dBFS", 0.0)
+    return level_unit(acoustics.is_calibrated), level_offset_db(acoustics.is_calibrated)
 
 
-def judge_sound(
-    model: Model, recording: Recording, group: int | None, values: list[float], blank: Inspection
-) -> Judgement:
-    """Fill in a `blank` result. `model` is that of the section. Raise InvalidRecording for an unusable one."""
+def judge_sound(model: Model, recording: Recording, brief: Brief) -> Judgement:
+    """`model` is that of the section. Raise InvalidRecording for an unusable one."""
     assert model.acoustics
     acoustics, seconds = model.acoustics, recording.duration_s
     description = describe(recording.samples, recording.rate, acoustics.banks)
@@ -58,10 +38,10 @@ def judge_sound(
     features = [feature_values(window(span), model.families) for span in spans]
 
     def rows_of(windows: list[np.ndarray]) -> np.ndarray:
-        return acoustics.length.unbiased(np.array([np.r_[each, values] for each in windows]), seconds)
+        return acoustics.length.unbiased(np.array([np.r_[each, brief.values] for each in windows]), seconds)
 
     rows = rows_of(features)
-    group = int(np.bincount(model.scorer.nearest_groups(rows)).argmax()) if group is None else group
+    group = int(np.bincount(model.scorer.nearest_groups(rows)).argmax()) if brief.group is None else brief.group
     groups, norms, vitals = np.full(len(rows), group), acoustics.norms[group], Vitals.of(recording, description)
     _refuse(norms.problem(vitals))
     breakdown = model.row_scorer.break_down(rows, groups)
@@ -73,9 +53,9 @@ def judge_sound(
 
     unit, offset_db = level_scale(acoustics)
     laeq, lafmax = description.levels.laeq_db + offset_db, description.levels.lafmax_db + offset_db
-    past_limit = _past_limit(acoustics, laeq, lafmax, unit)
-    gain_doubt = None
-    if not past_limit:
+    group_name, gain_doubt = model.groups[group] if model.groups else None, None
+    # A part that is too loud for its limit fails, even if the gain may be the cause.
+    if not any(each.is_above and each.name != "cycles_per_minute" for each in brief.limits(group_name)):
         # With a calibration, a higher level is a louder part.
         is_loud = acoustics.is_calibrated and vitals.level_db > norms.gain.median_db
         gain_doubt = None if is_loud else norms.gain_problem(vitals, verdict_at_gain)
@@ -89,11 +69,11 @@ def judge_sound(
     )
     neighbors, heads = attribute(model, analysis.heads)
     inspection = replace(
-        blank,
+        brief.blank,
         verdict=model.verdict(score),
         score=score,
         probability=model.probability(score),
-        group=model.groups[group] if model.groups else None,
+        group=group_name,
         cycles_per_minute=60 / description.cycle_s if description.cycle_s else None,
         level_unit=unit,
         laeq_db=laeq,
@@ -110,8 +90,6 @@ def judge_sound(
         inspection = with_precedents(model, inspection, rows, breakdown.scores, breakdown.cues, group, measures)
     if gain_doubt:
         inspection = replace(inspection, verdict=REVIEW, reason=as_sentence(gain_doubt))
-    if past_limit:
-        inspection = replace(inspection, verdict=FAIL, reason=past_limit)
     if inspection.verdict == PASS:
         _refuse(early_end(recording, acoustics.length.window_s))
 
@@ -136,9 +114,3 @@ def _timeline(recording: Recording, spans: list[tuple[int, int]], scores: np.nda
     times_s = (recording.offset_s + np.divide(spans, recording.rate)).round(3).tolist()
     windows = [Window(start_s, end_s, float(score)) for (start_s, end_s), score in zip(times_s, scores, strict=True)]
     return windows if len(windows) > 1 else []
-
-
-def _past_limit(acoustics: Acoustics, laeq: float, lafmax: float, unit: str) -> str | None:
-    for name, (level, limit) in acoustics.limits.passed(laeq, lafmax).items():
-        return f"Its {name} of {level:.1f} {unit} is above the limit of {limit:g} {unit}."
-    return None

@@ -1,7 +1,10 @@
 """What a model holds: all that a verdict needs, without the training recordings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,8 @@ from wiperqc.features.catalog import FEATURE_COLUMNS, families_in
 from wiperqc.features.family import Family
 from wiperqc.health.norms import RecordingNorms
 from wiperqc.labels import SHEET_PREFIX
+from wiperqc.measurement.limits import Limit
+from wiperqc.model.limits import check_suitable, read_suitable
 from wiperqc.model.references import References
 from wiperqc.model.summary import TrainingSummary
 from wiperqc.scoring.breakdown import RowScorer
@@ -31,19 +36,6 @@ RATE_RANGE = (1e-5, 0.5)
 
 
 @dataclass(frozen=True)
-class LevelLimits:
-    """A-weighted levels above which a part fails: in dB SPL for a calibrated model, otherwise in dBFS."""
-
-    laeq_db: float | None = None
-    lafmax_db: float | None = None
-
-    def passed(self, laeq_db: float, lafmax_db: float) -> dict[str, tuple[float, float]]:
-        """The level and the limit, by the name of each limit that these levels are above."""
-        pairs = {"LAeq": (laeq_db, self.laeq_db), "LAFmax": (lafmax_db, self.lafmax_db)}
-        return {name: (level, limit) for name, (level, limit) in pairs.items() if limit is not None and level > limit}
-
-
-@dataclass(frozen=True)
 class Acoustics:
     """The part of a model that concerns recordings."""
 
@@ -51,7 +43,6 @@ class Acoustics:
     banks: FilterBanks
     norms: list[RecordingNorms]  # By group.
     length: LengthAllowance
-    limits: LevelLimits
     section: int = 0  # Its place among `settings.sections`.
 
     @property
@@ -117,6 +108,8 @@ class Model:
         What names a flagged part's fault, if faults were labelled.
     limit_samples : LimitSamples or None
         The accepted and rejected borderline parts, which overrule the thresholds.
+    limits : list of Limit
+        The specification. Past one of them a part fails, whatever its score.
     others : list of FurtherSection
         What judges each further channel or phase. A part's score is the highest of its sections.
 
@@ -149,6 +142,7 @@ class Model:
     summary: TrainingSummary
     known_faults: KnownFaults | None = None
     limit_samples: LimitSamples | None = None
+    limits: list[Limit] = field(default_factory=list)
     others: list[FurtherSection] = field(default_factory=list)
 
     @cached_property
@@ -219,11 +213,12 @@ class Model:
         summary = replace(self.summary, own_threshold_rate=None)
         return replace(self, false_alarm_rate=rate, threshold=threshold, fail_threshold=fail_threshold, summary=summary)
 
-    def with_limits(self, limits: LevelLimits) -> Model:
-        """The same model, with these level limits in place of its own."""
-        if self.acoustics is None:
-            raise WiperQCError("level limits need a model of recordings, and this one was trained on a table")
-        return replace(self, acoustics=replace(self.acoustics, limits=limits))
+    def with_limits(self, limits: Sequence[Limit] | str | PathLike[str]) -> Model:
+        """The same model, with these limits, or those of this TOML file, in place of its own."""
+        settings = self.acoustics.settings if self.acoustics else None
+        limits = read_suitable(Path(limits), settings, self.groups) if isinstance(limits, str | PathLike) else limits
+        check_suitable(limits, settings, self.groups)
+        return replace(self, limits=list(limits))
 
 
 def check_rate(rate: float) -> None:

@@ -1,5 +1,6 @@
 """Bring a model of an older format up to date, as the JSON and arrays that it was read into."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -33,6 +34,9 @@ def _from_format_1(model: Record, arrays: Arrays) -> None:
         baseline["inputs"] = {name: baseline.pop(name) for name in ("columns", "origins")}
     if acoustics := model["acoustics"]:
         _rename(acoustics["length"], half_excess="half_shift", excess_per_log_windows="shift_per_log_windows")
+        # It could hold NaN, which limited nothing.
+        maxima = {name: level for name, level in acoustics.pop("limits").items() if level is not None}
+        model["limits"] = [{"name": name, "max": level} for name, level in maxima.items() if math.isfinite(level)]
         norms = acoustics["norms"]
         _rename(norms, health="signal")
         by_group = zip(arrays[norms.pop("cycle_s")].tolist(), norms.pop("gains"), strict=True)

@@ -18,7 +18,9 @@ _RATE, _FRAME_SAMPLES, _FRAMES_A_STEP = 48_000, 24, 4
 _SUBSTEPS = 4  # Of a frame. The standard's program takes 24, which changes the result by under 0.2%.
 _SUBSTEP_S = _FRAME_SAMPLES / _RATE / _SUBSTEPS
 _SHORT_S, _LONG_S, _MEMORY_S = 0.005, 0.015, 0.075  # The time constants of the decay.
-_LONG_DECAY, _MEMORY_DECAY, _QUICK_DECAY, _SLOW_DECAY = np.exp(-_SUBSTEP_S / np.array([_LONG_S, _MEMORY_S, 0.0035, 0.07]))
+_LONG_DECAY, _MEMORY_DECAY, _QUICK_DECAY, _SLOW_DECAY = np.exp(
+    -_SUBSTEP_S / np.array([_LONG_S, _MEMORY_S, 0.0035, 0.07])
+)
 _QUICK_SHARE = 0.47
 _NEVER_ZERO = 1e-15  # Pascals. Filters that fade to nothing are many times slower on the way.
 # The rows of the filter bank's constants and of its state. Each column is one third octave.
@@ -96,7 +98,12 @@ def _filter(sample: float, bank: np.ndarray, state: np.ndarray) -> None:
 
 @njit(cache=True, fastmath=True, inline="always")
 def _decay(
-    before: np.ndarray, after: np.ndarray, share: float, discharge: np.ndarray, outputs: np.ndarray, memories: np.ndarray
+    before: np.ndarray,
+    after: np.ndarray,
+    share: float,
+    discharge: np.ndarray,
+    outputs: np.ndarray,
+    memories: np.ndarray,
 ) -> None:
     """One substep, `share` of the way between two frames. A band fades more slowly the longer it has been loud."""
     for band in range(CORES):

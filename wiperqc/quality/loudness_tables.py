@@ -30,7 +30,9 @@ TOPS_BARK = np.array([
 ])
 
 # RNS and USL: down to each specific loudness, how steeply the masking of each band falls, in sone per Bark squared.
-SLOPE_FLOORS = np.array([21.5, 18, 15.1, 11.5, 9, 6.1, 4.4, 3.1, 2.13, 1.36, 0.82, 0.42, 0.3, 0.22, 0.15, 0.1, 0.035, 0])
+SLOPE_FLOORS = np.array([
+    21.5, 18, 15.1, 11.5, 9, 6.1, 4.4, 3.1, 2.13, 1.36, 0.82, 0.42, 0.3, 0.22, 0.15, 0.1, 0.035, 0,
+])
 SLOPES = np.array([
     [13, 8.2, 6.3, 5.5, 5.5, 5.5, 5.5, 5.5],
     [9, 7.5, 6, 5.1, 4.5, 4.5, 4.5, 4.5],

@@ -146,7 +146,9 @@ def _envelope_spectra(excitations: np.ndarray, plan: _Plan) -> np.ndarray:
     """(frames, channels, modulation bins), each channel on a scale of its own."""
     parts = []
     for first, stop, size, is_rectified in plan.runs:
-        signals = scipy.fft.ifft(excitations[:, plan.starts[first] : plan.starts[stop]].reshape(len(excitations), -1, size))
+        signals = scipy.fft.ifft(
+            excitations[:, plan.starts[first] : plan.starts[stop]].reshape(len(excitations), -1, size)
+        )
         parts.append(scipy.fft.rfft(np.abs(signals.real if is_rectified else signals))[..., :_MODULATION_BINS])
     return np.concatenate(parts, axis=1)
 

@@ -1,11 +1,12 @@
 """The report of an `inspect` run: one recording's page, or an overview with a folder of pages beside it."""
 
 import hashlib
+import math
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -16,16 +17,19 @@ import numpy as np
 from wiperqc.errors import WiperQCError
 from wiperqc.files import writing
 from wiperqc.inspection.batch import Job, run_jobs
+from wiperqc.inspection.lot import lot_capabilities, lot_yield
 from wiperqc.inspection.recording import DetailedInspection
 from wiperqc.inspection.result import FAIL, INVALID, PASS, REVIEW, Inspection
 from wiperqc.model.contents import Model
 from wiperqc.parallel import Workers
 from wiperqc.report.destination import check_destination, is_page, write_page
+from wiperqc.report.overlays import histogram
 from wiperqc.report.pages import render
 from wiperqc.report.recording import recording_page
 from wiperqc.report.score_chart import score_chart
 
 WORST_FIRST = FAIL, REVIEW, INVALID, PASS
+_MOST_HISTOGRAMS = 9
 _DETAIL_NAME = re.compile(r"[\w-]*-[0-9a-f]{12}\.html")
 
 
@@ -76,7 +80,7 @@ class Report:
             yield result
             if name := page and _detail_name(result):
                 write_page(self._details / name, page)
-            rows.append((replace(result, cause=[], events=[], timeline=[], reversals=[], heads=[], neighbors=[]), name))
+            rows.append((result.brief(), name))
         write_page(self.path, _overview_page(model, rows, self._details.name))
         self._remove_details(keep={name for _, name in rows})
 
@@ -111,8 +115,13 @@ def _overview_page(model: Model, rows: list[tuple[Inspection, str]], folder: str
     counts = Counter(result.verdict for result, _ in rows)
     folders = zip(*(result.file.split(os.sep)[:-1] for result, _ in rows), strict=False)  # noqa: PTH206  As written.
     common = takewhile(lambda names: len(set(names)) == 1, folders)
+    results = [result for result, _ in rows]
+    capabilities = sorted(lot_capabilities(results), key=lambda each: math.inf if each.cpk is None else each.cpk)
     return render(
         "overview.html",
+        share=lot_yield(results),
+        capabilities=capabilities,
+        histograms=[histogram(each) for each in capabilities[:_MOST_HISTOGRAMS]],
         model=model,
         rows=[(result, name and quote(f"{folder}/{name}", errors="surrogateescape")) for result, name in rows],
         common_folder="".join(names[0] + os.sep for names in common),

@@ -43,7 +43,7 @@ def fast_level_trace(model: Model, result: Inspection, analysis: AnalyzedRecordi
     fast_db = np.maximum.reduceat(levels.fast_db, starts) + level_scale(model.acoustics)[1]
     ranges = [level for good in result.reversal_ranges for level in (good.low_db, good.high_db)]
     turns = [turn.lafmax_db for turn in result.reversals]
-    limits = [limit for _, limit in passed_limits(model, result).values()]
+    limits = passed_limits(result).values()
     # The meter rises from nothing, so its lowest readings are left out.
     y = axis_around(
         [np.percentile(fast_db, 10), fast_db.max(), *ranges, *turns, *limits], margin=0.15, ticks=4, upward=True
@@ -52,10 +52,10 @@ def fast_level_trace(model: Model, result: Inspection, analysis: AnalyzedRecordi
     return Trace(x, y, points(x, y, recording.offset_s + starts * levels.hop_s, fast_db))
 
 
-def passed_limits(model: Model, result: Inspection) -> dict[str, tuple[float, float]]:
-    """The level and the limit, by the name of each limit that the recording is above."""
-    assert model.acoustics
-    return model.acoustics.limits.passed(result.laeq_db or 0, result.lafmax_db or 0)
+def passed_limits(result: Inspection) -> dict[str, float]:
+    """The maxima of LAeq and LAFmax that the section at fault is above, by their titles."""
+    own = (each for each in result.limits if (each.channel, each.phase) == (result.channel, result.phase))
+    return {each.title: each.max or 0 for each in own if each.is_above and each.name in ("laeq_db", "lafmax_db")}
 
 
 def score_timeline(result: Inspection) -> Trace | None:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from wiperqc.acoustics.sections import read_signals
 from wiperqc.audio.reader import Recording, file_sha256, read_file
-from wiperqc.errors import InvalidRecording, WiperQCError
-from wiperqc.explain.reasons import as_sentence
+from wiperqc.errors import InvalidRecording, WiperQCError, as_sentence
 from wiperqc.model.contents import Model
 
 _ADVICE = "Name the folder that has it with --audio-folder."

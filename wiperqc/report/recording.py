@@ -35,7 +35,7 @@ def recording_page(
             "trace": fast_level_trace(section, result, analysis),
             "spectra": spectra(section, result, analysis),
             "timeline": score_timeline(result),
-            "limits": passed_limits(section, result),
+            "limits": passed_limits(result),
             "differences": [
                 difference_words(analysis.references, each.reference, analysis.worst.description.bands, result.cause)
                 for each in result.neighbors[:_COMPARED]

@@ -21,6 +21,7 @@ def findings(model: Model) -> list[str]:
         _false_alarms(model),
         _faults(model),
         *_limit_samples(model),
+        _limits(model),
         *_doubts(model),
     ]
     return [sentence for sentence in sentences if sentence]
@@ -30,9 +31,9 @@ def _things(model: Model) -> str:
     return "recordings" if model.acoustics else "rows"
 
 
-def _listed(names: list[str], total: int | None = None, most: int = _NAMED) -> str:
+def _listed(names: list[str], total: int | None = None, most: int = _NAMED, separator: str = ", ") -> str:
     rest = (total or len(names)) - len(names[:most])
-    return ", ".join(names[:most]) + (f" and {rest} more" if rest else "")
+    return separator.join(names[:most]) + (f" and {rest} more" if rest else "")
 
 
 def _data(model: Model) -> str:
@@ -122,6 +123,13 @@ def _limit_samples(model: Model) -> list[str]:
         f"These contradict each other, since the first is accepted and the second is faulty but no worse: {pairs}. "
         "A rejected limit sample overrules an accepted one, and that overrules any other label.",
     ]
+
+
+def _limits(model: Model) -> str:
+    if not (model.limits and model.acoustics):
+        return ""
+    limits = [limit.words(model.acoustics.is_calibrated) for limit in model.limits]
+    return f"A part also fails past a limit: {_listed(limits, separator='; ')}."
 
 
 def _doubts(model: Model) -> list[str]:

@@ -1,8 +1,9 @@
 """From a dataset to a calibrated model."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from wiperqc.features.banks import filter_banks
 from wiperqc.health.norms import norms_by_group
 from wiperqc.health.screening import unusable_rows
 from wiperqc.labels import FAULTY, LABELS, NORMAL, SHEET_PREFIX, UNLABELED
-from wiperqc.model.contents import Acoustics, FurtherSection, LevelLimits, Model, check_rate, thresholds
+from wiperqc.measurement.limits import Limit, with_maxima
+from wiperqc.model.contents import Acoustics, FurtherSection, Model, check_rate, thresholds
+from wiperqc.model.limits import read_suitable
 from wiperqc.model.references import References
 from wiperqc.model.summary import Suspect, TrainingSummary
 from wiperqc.training.limit_samples import with_limit_samples
@@ -37,13 +40,19 @@ class TrainingOptions:
     false_alarm_rate: float = 0.05
     seed: int = 0
     hyperparameters: Mapping[str, Any] = field(default_factory=dict)
-    limits: LevelLimits = field(default_factory=LevelLimits)
+    limits: Sequence[Limit] = ()
 
     def __post_init__(self) -> None:
         check_rate(self.false_alarm_rate)
         if "false_alarm_rate" in self.hyperparameters:
             raise WiperQCError("the false-alarm rate is no hyperparameter; set it with --false-alarm-rate")
         make_detector(self.method, self.seed, **self.hyperparameters)
+
+
+def chosen_limits(data: Dataset, path: Path | None, max_laeq: float | None, max_lafmax: float | None) -> list[Limit]:
+    """Those of a file, and the two maxima. Raise now, and not after training, if they do not suit the data."""
+    limits = read_suitable(path, data.settings, sorted({*data.groups} - {""})) if path else []
+    return with_maxima(limits, laeq_db=max_laeq, lafmax_db=max_lafmax)
 
 
 def train_model(data: Dataset, options: TrainingOptions, *, left_out: Mapping[str, str] = {}) -> Model:
@@ -58,7 +67,7 @@ def train_model(data: Dataset, options: TrainingOptions, *, left_out: Mapping[st
         model = _fit(data, options, dict(left_out))
     except DetectorError as error:
         raise WiperQCError(f"{data.origin}: {error}") from error
-    return model if options.limits == LevelLimits() else model.with_limits(options.limits)
+    return model.with_limits(options.limits)
 
 
 def _fit(data: Dataset, options: TrainingOptions, left_out: dict[str, str]) -> Model:
@@ -108,9 +117,7 @@ def _section_model(whole: Model, section: FittedSection, number: int, good: np.n
     data, sample, acoustics = section.data, section.sample, None
     if data.settings and section.length:
         norms = norms_by_group(data.measures, good, sample.groups, sample.group_count)
-        acoustics = Acoustics(
-            data.settings, filter_banks(data.settings.rate), norms, section.length, LevelLimits(), number
-        )
+        acoustics = Acoustics(data.settings, filter_banks(data.settings.rate), norms, section.length, number)
     return replace(
         whole,
         columns=data.columns,

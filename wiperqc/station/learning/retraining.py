@@ -138,7 +138,7 @@ def _train_like(live: Model, table: pd.DataFrame, features: list[str], origin: s
     assert live.acoustics
     hyperparameters = dict(live.hyperparameters)
     seed = hyperparameters.pop("random_state", 0)
-    options = TrainingOptions(live.method, live.false_alarm_rate, seed, hyperparameters, live.acoustics.limits)
+    options = TrainingOptions(live.method, live.false_alarm_rate, seed, hyperparameters, live.limits)
     data = to_dataset(table, origin, columns=[*features, *(SHEET_PREFIX + name for name in live.sheet_columns)])
     data = replace(data, units=np.array([unit.casefold() for unit in data.units], object))
     return train_model(data, options, left_out=left_out)

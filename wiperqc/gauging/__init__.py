@@ -1,0 +1,1 @@
+"""The measurement system analysis: whether the test is fit to tell parts apart."""
