@@ -20,7 +20,7 @@ _EARLY_END_SHARE = 0.3
 _MISSING_BAND_DB = 10.0
 _CONVERTED_BAND_DB = 20.0  # For a file whose format does not show that it was compressed.
 _DEAD_BELOW_DB = 30.0
-_ABOVE_MARGIN_DB, _LEAST_ABOVE_DB = 8.0, -15.0
+_ABOVE_MARGIN_DB, _LEAST_ABOVE_DB = 8.0, -8.0
 _LOSSY = "lossy compression has {}; use the original WAV or FLAC"
 
 Measures = Mapping[str, np.ndarray]  # A table's `ref_` measures by name, each with one entry for each recording.

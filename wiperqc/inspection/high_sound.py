@@ -11,7 +11,7 @@ from wiperqc.inspection.judgement import Judgement
 from wiperqc.inspection.result import FAIL, PASS, REVIEW
 from wiperqc.model.contents import Model
 
-_AUDIBLE_RATE = 44_100  # It holds up to 20 kHz.
+_AUDIBLE_HZ, _AUDIBLE_RATE = 20_000, 44_100
 _FAIL_DB = 10.0  # Past the bound.
 _PEAK_DB = 10.0
 
@@ -25,8 +25,8 @@ def with_high_sound(model: Model, signal: Signal, judged: Judgement) -> Judgemen
         return judged
     # What was taken away may be ultrasound, or lie outside this phase.
     blocks = magnitude_blocks(signal.at_rate(rate).samples, FRAME_SIZE, FRAME_SIZE)
-    power = np.array([np.square(magnitudes).mean(axis=0) for _, magnitudes in blocks])
     hz = np.fft.rfftfreq(FRAME_SIZE, 1 / rate)
+    power = np.array([np.square(magnitudes).mean(axis=0) for _, magnitudes in blocks]) * (hz < _AUDIBLE_HZ)
     is_high = hz > USABLE_BAND * recording.rate / 2
     high = power[power[:, is_high].sum(axis=1).argmax()] * is_high
     above_db = float(decibels(high.sum() / power[:, ~is_high].sum(axis=1).mean()))

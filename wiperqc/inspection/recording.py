@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -112,4 +112,4 @@ def _judge(model: Model, signal: Signal, brief: Brief, limits: SectionLimits) ->
 
 
 def _section_result(own: Inspection) -> SectionResult:
-    return SectionResult(own.channel or 1, own.phase, own.verdict, own.score, own.start_s or 0, own.duration_s or 0)
+    return SectionResult(**{each.name: getattr(own, each.name) for each in fields(SectionResult)})

@@ -41,6 +41,10 @@ class SectionResult:
     score: float | None
     start_s: float
     duration_s: float
+    level_unit: str | None
+    laeq_db: float | None
+    lafmax_db: float | None
+    cycles_per_minute: float | None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from wiperqc.inspection.precedents import with_precedents
 from wiperqc.inspection.result import PASS
 from wiperqc.model.contents import Model
 
+_ORDINARY_DEVIATIONS = 2.0
 _WORDS = {"lowest": "lowest value", "highest": "highest value"}
 
 
@@ -43,6 +44,8 @@ def _reason(model: Model, values: np.ndarray, group: int) -> str:
     encoder = model.scorer.views[0].encoder
     usual, spreads = encoder.origins[group], np.linalg.norm(np.linalg.pinv(encoder.whitening), axis=0)
     deviations = np.abs(values - usual) / spreads
+    if deviations.max() < _ORDINARY_DEVIATIONS:
+        return "Its mean, its extremes and its ripple are each ordinary, but do not go together as in good parts."
     # Where the whole signal has moved, its mean says so best.
     column = int((deviations >= 0.7 * deviations.max()).argmax())
     name = SLOW_COLUMNS[column]

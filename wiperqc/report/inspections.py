@@ -126,6 +126,6 @@ def _overview_page(model: Model, rows: list[tuple[Inspection, str]], folder: str
         rows=[(result, name and quote(f"{folder}/{name}", errors="surrogateescape")) for result, name in rows],
         common_folder="".join(names[0] + os.sep for names in common),
         counts={verdict: counts[verdict] for verdict in WORST_FIRST},
-        unit=next((result.level_unit for result, _ in rows if result.level_unit), None),
+        unit=next((result.level_unit for result, _ in rows if result.level_unit and not model.others), None),
         scores=score_chart(model, {"Good parts in training": model.calibration.good_scores, "This run": scores}),
     )

@@ -32,10 +32,16 @@ def measurement_sheets(results: Sequence[Measurement], facts: Sequence[Facts]) -
 def _inspection_row(result: Inspection) -> tuple[dict[str, Any], dict[str, Any]]:
     """The columns before those of the sheet, and those after."""
     first: dict[str, Any] = {name: getattr(result, name) for name in ("file", "verdict", "reason", "score")}
-    where = {"channel": result.channel, "phase": result.phase} if result.sections else {}
-    names = "group", "level_unit", "laeq_db", "lafmax_db", "cycles_per_minute"
-    first |= where | {name: getattr(result, name) for name in names}
-    first["resembles"] = result.resembles and (result.resembles.fault or result.resembles.file)
+    first |= {"channel": result.channel, "phase": result.phase} if result.sections else {}
+    first |= {
+        "group": result.group,
+        "resembles": result.resembles and (result.resembles.fault or result.resembles.file),
+    }
+    sections: dict[str, object] = {section_name(each.channel, each.phase): each for each in result.sections}
+    for prefix, own in (sections or {"": result}).items():
+        first |= {
+            prefix + name: getattr(own, name) for name in ("level_unit", "laeq_db", "lafmax_db", "cycles_per_minute")
+        }
     for limit in result.limits:
         name = section_name(limit.channel, limit.phase) * bool(result.sections) + limit.name
         # Where limits for a group and for a phase both hold, the tighter one counts.
