@@ -91,3 +91,11 @@ def test_a_level_that_real_parts_can_have_is_a_doubt_and_no_refusal():
     model = wiperqc.train(table, hyperparameters={"epochs": 0})
     result = inspect(model, 0.56 * rng.normal(0, 0.05, RATE))
     assert (model.summary.left_out, result.verdict) == ({}, "review") and "5 dB below" in result.reason
+
+
+def test_a_missing_top_band_is_no_excuse_for_a_fault_below_it(model):
+    dull = signal.butter(12, 4500, fs=RATE, output="sos")
+    good, faulty = (
+        inspect(model, signal.sosfilt(dull, wiper(27, fault=fault, excess_db=15))) for fault in (None, "chatter")
+    )
+    assert (good.verdict, faulty.verdict) == ("invalid", "review") and "lacks high frequencies" in faulty.reason

@@ -47,6 +47,11 @@ class Excess:
     peers_thump: bool
 
     @property
+    def clearest(self) -> float:
+        """The most deviations by which anything stands above the peers."""
+        return float(max(self.lasting_deviations.max(), self.passing_deviations.max()))
+
+    @property
     def clear_lasting_db(self) -> np.ndarray:
         """The lasting rise where it is beyond chance, and 0 in the other bands."""
         return np.where(self.lasting_deviations > CLEAR_DEVIATIONS, self.lasting_db, 0)

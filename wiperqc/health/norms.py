@@ -133,14 +133,21 @@ class RecordingNorms:
 
     def problem(self, vitals: Vitals) -> str | None:
         """What can be told against a recording without a score."""
-        is_odd_codec = vitals.lossy and not self.lossy
+        return self.signal_problem(vitals) or self.band_problem(vitals)
+
+    def signal_problem(self, vitals: Vitals) -> str | None:
+        """Near silence, a dropout, clipping, or too short a sound."""
         return (
             self._near_silence(vitals.level_db)
             or self.signal.problem(vitals.dropout_s, vitals.clipped_share)
             or _too_short(vitals.duration_s, self.cycle_s, "one whole cycle")
             or _too_short(vitals.duration_s, self.shortest_s, "a quarter of the training recordings' length")
-            or self.top_band.problem(vitals.top_band_db, vitals.level_db, is_odd_codec, self.gain.shape_db)
         )
+
+    def band_problem(self, vitals: Vitals) -> str | None:
+        """The top of the band is missing."""
+        is_odd_codec = vitals.lossy and not self.lossy
+        return self.top_band.problem(vitals.top_band_db, vitals.level_db, is_odd_codec, self.gain.shape_db)
 
     def gain_problem(self, vitals: Vitals, verdict_at_gain: Callable[[float], str] | None) -> str | None:
         """A level far from training, in a sound whose spectrum and envelope are those of good parts."""

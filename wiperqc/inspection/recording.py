@@ -83,6 +83,9 @@ def _inspect(model: Model, name: str, read: Read, conditions: Conditions) -> Det
     results = [each.inspection for each in judgements]
     worst = max(range(len(results)), key=lambda n: (VERDICTS.index(results[n].verdict), results[n].score or 0))
     inspection = judgements[worst].explained()
+    if inspection.better_group and inspection.reason:
+        remark = f"it fits the group {inspection.better_group} far better, so check its group."
+        inspection = replace(inspection, reason=f"{inspection.reason.removesuffix('.')}; {remark}")
     if where := settings.name_of(settings.sections[worst]):
         reason = inspection.reason and f"{where[0].upper()}{where[1:]}: {inspection.reason}"
         inspection = replace(inspection, reason=reason, sections=[*map(_section_result, results)])

@@ -83,6 +83,8 @@ class Inspection:
         The file of the limit sample that overruled the score, which is then set just across the threshold.
     group : str or None
         The group that it was judged in.
+    better_group : str or None
+        Another group in which a part that fails would pass. It may have been given the wrong one.
     channel, phase : int or None, and str or None
         The channel, from 1, and the phase that the result is about. Of several, they are the worst.
     start_s, duration_s : float or None
@@ -161,6 +163,7 @@ class Inspection:
     resembles: Resemblance | None = None
     limit_sample: str | None = None
     phase: str | None = None
+    better_group: str | None = None
     version: str = __version__
     limits: list[LimitResult] = field(default_factory=list, repr=False)
     sections: list[SectionResult] = field(default_factory=list, repr=False)

@@ -22,6 +22,8 @@ from wiperqc.measurement.figures import level_unit
 from wiperqc.measurement.meter import level_offset_db
 from wiperqc.model.contents import Acoustics, Model
 
+_ADDED_DEVIATIONS = 5.0
+
 
 def level_scale(acoustics: Acoustics) -> tuple[str, float]:
     """The unit of reported levels, and the decibels to add to a level re an RMS of 1 to get there."""
@@ -43,7 +45,7 @@ def judge_sound(model: Model, recording: Recording, brief: Brief) -> Judgement:
     rows = rows_of(features)
     group = int(np.bincount(model.scorer.nearest_groups(rows)).argmax()) if brief.group is None else brief.group
     groups, norms, vitals = np.full(len(rows), group), acoustics.norms[group], Vitals.of(recording, description)
-    _refuse(norms.problem(vitals))
+    _refuse(norms.signal_problem(vitals))
     breakdown = model.row_scorer.break_down(rows, groups)
     score = float(acoustics.length.recording_scores(breakdown.scores, seconds))
 
@@ -53,20 +55,26 @@ def judge_sound(model: Model, recording: Recording, brief: Brief) -> Judgement:
 
     unit, offset_db = level_scale(acoustics)
     laeq, lafmax = description.levels.laeq_db + offset_db, description.levels.lafmax_db + offset_db
-    group_name, gain_doubt = model.groups[group] if model.groups else None, None
+    group_name, doubt = model.groups[group] if model.groups else None, None
     # A part that is too loud for its limit fails, even if the gain may be the cause.
-    if not any(each.is_above and each.name != "cycles_per_minute" for each in brief.limits(group_name)):
+    is_too_loud = any(each.is_above and each.name != "cycles_per_minute" for each in brief.limits(group_name))
+    if not is_too_loud and not norms.band_problem(vitals):
         # With a calibration, a higher level is a louder part.
         is_loud = acoustics.is_calibrated and vitals.level_db > norms.gain.median_db
-        gain_doubt = None if is_loud else norms.gain_problem(vitals, verdict_at_gain)
-        _refuse(None if norms.gain.may_be_the_part(vitals.level_db) else gain_doubt)
-        _refuse(norms.codec_problem(vitals, model.verdict(score)))
+        doubt = None if is_loud else norms.gain_problem(vitals, verdict_at_gain)
+        _refuse(None if norms.gain.may_be_the_part(vitals.level_db) else doubt)
 
     worst = int(breakdown.scores.argmax())
     worst_window = WorstWindow(*spans[worst], window(spans[worst]), float(breakdown.scores[worst]))
     analysis = AnalyzedRecording(
         recording, description, group, worst_window, rows[worst], breakdown.heads(worst), model.references
     )
+    if band_problem := norms.band_problem(vitals):
+        # A lost band can raise the score, but adds no sound.
+        _refuse(None if model.verdict(score) != PASS and analysis.excess.clearest > _ADDED_DEVIATIONS else band_problem)
+        doubt = f"it stands above good parts, but {band_problem}"
+    else:
+        _refuse(None if is_too_loud else norms.codec_problem(vitals, model.verdict(score)))
     neighbors, heads = attribute(model, analysis.heads)
     inspection = replace(
         brief.blank,
@@ -74,6 +82,7 @@ def judge_sound(model: Model, recording: Recording, brief: Brief) -> Judgement:
         score=score,
         probability=model.probability(score),
         group=group_name,
+        better_group=_better_group(model, rows, seconds) if score > model.fail_threshold else None,
         cycles_per_minute=60 / description.cycle_s if description.cycle_s else None,
         level_unit=unit,
         laeq_db=laeq,
@@ -88,8 +97,8 @@ def judge_sound(model: Model, recording: Recording, brief: Brief) -> Judgement:
     if model.known_faults or model.limit_samples:
         measures = partial(reference_measures, description)
         inspection = with_precedents(model, inspection, rows, breakdown.scores, breakdown.cues, group, measures)
-    if gain_doubt:
-        inspection = replace(inspection, verdict=REVIEW, reason=as_sentence(gain_doubt))
+    if doubt:
+        inspection = replace(inspection, verdict=REVIEW, reason=as_sentence(doubt))
     if inspection.verdict == PASS:
         _refuse(early_end(recording, acoustics.length.window_s))
 
@@ -98,6 +107,16 @@ def judge_sound(model: Model, recording: Recording, brief: Brief) -> Judgement:
         return float(model.row_scorer.score(rows_of([changed]), groups[:1])[0])
 
     return Judgement(inspection, analysis, partial(explained, model, analysis=analysis, score_of=score_of))
+
+
+def _better_group(model: Model, rows: np.ndarray, seconds: float) -> str | None:
+    """For a part that fails in its own group: the one in which it scores lowest, if it passes there."""
+    assert model.acoustics
+    if len(model.groups) < 2:
+        return None
+    by_group = np.array([model.row_scorer.score(rows, np.full(len(rows), group)) for group in range(len(model.groups))])
+    scores = model.acoustics.length.recording_scores(by_group, seconds)
+    return model.groups[scores.argmin()] if scores.min() <= model.threshold else None
 
 
 def _refuse(problem: str | None) -> None:
