@@ -42,6 +42,9 @@ PAGES = (
     "/search?serial=SN-0005*",
     "/search?serial=SN*",
     f"/search?until={datetime.now().date() - timedelta(100)}",
+    "/search?text=0005",
+    "/yield?by=lot&since=2000-01-01",
+    "/operator/screen",
     "/model",
 )
 
@@ -101,11 +104,12 @@ def fill(store: Store, size: int) -> None:
     with store.writing() as db:
         (real,) = db.execute("SELECT count(*) FROM results").fetchone()
         names = [row["name"] for row in db.execute("PRAGMA table_info(results)")]
-        copied = ", ".join(name for name in names if name not in ("id", "time", "serial"))
+        copied = ", ".join(name for name in names if name not in ("id", "time", "serial", "arrived", "day"))
         start, step = datetime.now() - timedelta(365), timedelta(365) / size
         rows = [(i + 1, i % real + 1, timestamp(start + i * step), f"SN-{i:06}") for i in range(real, size)]
         db.executemany(
-            f"INSERT INTO results (id, time, serial, {copied}) SELECT ?1, ?3, ?4, {copied} FROM results WHERE id = ?2",
+            f"""INSERT INTO results (id, time, serial, arrived, day, {copied})
+                SELECT ?1, ?3, ?4, ?3, date(?3, 'localtime'), {copied} FROM results WHERE id = ?2""",
             rows,
         )
         db.executemany(

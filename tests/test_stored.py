@@ -4,8 +4,10 @@ Commit 418e458 wrote every file in `stored/` whose name has a 1, from simulated 
 `results-1.json` has the results that it gave.
 """
 
+import io
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +22,10 @@ from wiperqc.station.line.intake import Station
 from wiperqc.station.store import models
 from wiperqc.station.store.database import Store
 from wiperqc.station.store.results import result_object
-from wiperqc.station.store.review import decisions_on, queue
+from wiperqc.station.store.review import decisions_on, queue, standing_decision
+from wiperqc.station.store.search import Search, search_results
+from wiperqc.station.store.yields import totals_by
+from wiperqc.station.web.export import workbook_bytes
 
 STORED = Path(__file__).parent / "stored"
 RELEASED = json.loads((STORED / "results-1.json").read_text())
@@ -92,6 +97,20 @@ class TestStoreOfFormat1:
             (decision,) = decisions_on(db, 3)
             assert (decision.answer, decision.kind, decision.note) == ("faulty", "squeal", "after the turn")
             assert [result.id for result in queue(db, 10)] == [6]
+
+    def test_it_gets_the_schema_of_a_new_store_and_its_yields(self, store, tmp_path):
+        def layout(db):
+            names = sorted(map(tuple, db.execute("SELECT type, name FROM sqlite_master")))
+            return {name: [tuple(row) for row in db.execute(f"PRAGMA table_info({name[1]})")] for name in names}
+
+        with Store(tmp_path / "new") as new, new.reading() as fresh, store.reading() as db:
+            assert layout(db) == layout(fresh)
+            totals, results = totals_by(db, Search(), "day")[1], search_results(db, Search(pool=False), 99)
+            assert standing_decision(db, 3).kind == "squeal"
+        assert totals.verdicts == Counter(each.verdict for each in results) and totals.causes["squeal"]
+        assert totals.parts + totals.retests == sum(each.score is not None for each in results)
+        exported = pd.read_excel(io.BytesIO(workbook_bytes(store, Search())))
+        assert exported.sha256.tolist() == [each.sha256 for each in reversed(results)]
 
     def test_its_models_judge_its_audio_as_they_did(self, store):
         for released in RELEASED["store_results"]:

@@ -16,6 +16,7 @@ import numpy as np
 
 HASH_LENGTH = 64
 MAX_BYTES = 2**31
+_UNIX = 3
 
 
 def flatten(value: Any, arrays: dict[str, np.ndarray], name: str = "") -> Any:
@@ -56,12 +57,18 @@ def pack(name: str, manifest: Any, arrays: dict[str, np.ndarray]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.comment = bytes(HASH_LENGTH)
-        archive.writestr(zipfile.ZipInfo(name), json.dumps(manifest))
+        archive.writestr(_member(name), json.dumps(manifest))
         for key, array in arrays.items():
-            with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w") as member:
+            with archive.open(_member(f"{key}.npy"), "w") as member:
                 np.save(member, array, allow_pickle=False)
     body = buffer.getvalue()[:-HASH_LENGTH]
     return body + hashlib.sha256(body).hexdigest().encode()
+
+
+def _member(name: str) -> zipfile.ZipInfo:
+    member = zipfile.ZipInfo(name)
+    member.create_system = _UNIX  # It would follow the platform, and so would the hash.
+    return member
 
 
 def unpack(name: str, data: bytes) -> tuple[Any, dict[str, np.ndarray]]:

@@ -1,8 +1,9 @@
 """Name files in text, and write them whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -28,13 +29,19 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` once the block ends without an error."""
-    temporary = path.parent / f".{uuid4().hex}.tmp"
+    """Yield a temporary path that takes the place of `path` once the block ends without an error.
+
+    A link stays one, and its target is replaced. The file keeps its permissions.
+    """
+    target = Path(os.path.realpath(path))
+    temporary = target.parent / f".{uuid4().hex}.tmp"
     with writing(path):
         try:
             yield temporary
             with temporary.open("rb+") as file:
                 os.fsync(file.fileno())
-            temporary.replace(path)
+            with suppress(OSError):  # It is new, or its file system has no permissions.
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)

@@ -2,6 +2,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from tests.browser import chromium, page  # noqa: F401
+from tests.station.rig import passing
 from wiperqc.dataset.table import write_table
 from wiperqc.station.learning.background import Background
 from wiperqc.station.line.intake import Station
@@ -40,3 +41,9 @@ def connect(station):
 def client(connect):
     with connect() as client:
         yield client
+
+
+@pytest.fixture
+def fine(model_path):
+    """A recording that passes."""
+    return passing(model_path)

@@ -1,6 +1,7 @@
 """Recordings to send, and a station in a process of its own to send them to."""
 
 import io
+import os
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from functools import cache
 import httpx2
 import soundfile
 
+import wiperqc
 from tests.sounds import RATE, wiper
 from wiperqc.station.store.results import Arrival
 from wiperqc.station.store.review import decide
@@ -33,9 +35,9 @@ def squealing(seed):
     return as_wav(wiper(2 * _UNLIKE_TRAINING + seed, fault="squeal", excess_db=25))
 
 
-def send(station, audio, serial=None, answer=None):
+def send(station, audio, serial=None, answer=None, **facts):
     """Inspect without HTTP, and give the expert's answer if there is one."""
-    result = station.inspect(io.BytesIO(audio), Arrival("part.wav", serial))
+    result = station.inspect(io.BytesIO(audio), Arrival("part.wav", serial, **facts))
     if answer:
         with station.store.writing() as db:
             decide(db, result["id"], answer)
@@ -46,15 +48,34 @@ def upload(client, audio, name="part.wav", headers=None, **fields):
     return client.post("/inspect", files={"file": (name, audio)}, data=fields, headers=headers)
 
 
+@cache
+def passing(model_path):
+    """A recording that this model passes."""
+    model = wiperqc.load(model_path)
+    takes = (good(seed) for seed in range(20))
+    return next(
+        each
+        for each in takes
+        if wiperqc.inspect(soundfile.read(io.BytesIO(each))[0], model, sample_rate=RATE).verdict == "pass"
+    )
+
+
+@cache
+def failing(seed=0):
+    return as_wav(wiper(3 * _UNLIKE_TRAINING + seed, fault="whine", excess_db=25))
+
+
 @contextmanager
-def serving(store, *options):
+def serving(store, *options, token=None):
     """`wiperqc serve` on a free port of 127.0.0.1, as a client that has the server's `process`."""
     command = [sys.executable, "-m", "wiperqc", "serve", "--port", "0", "--store", store.folder, *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=store.folder) as process:
+    environment = {**os.environ, "WIPERQC_TOKEN": token or ""}
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=store.folder, env=environment) as process:
         try:
             lines = iter(process.stderr.readline, "")
             address = next(found[0] for line in lines if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
-            with httpx2.Client(base_url=address, timeout=60, trust_env=False) as client:
+            with httpx2.Client(base_url=address, headers=headers, timeout=60, trust_env=False) as client:
                 client.process = process
                 client.get("/health").raise_for_status()
                 yield client

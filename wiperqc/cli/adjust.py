@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -5,7 +6,7 @@ import click
 from wiperqc.cli import options
 from wiperqc.cli.output import note, say
 lazy from wiperqc.measurement.limits import with_maxima
-lazy from wiperqc.model.file import load_model, save_model
+lazy from wiperqc.model.file import changing, load_model, save_model
 lazy from wiperqc.training.findings import findings
 
 
@@ -26,14 +27,16 @@ def adjust(
 
     A limits file replaces all limits. With no option, it says what the model learned from and what to expect of it.
     """
-    model = original = load_model(model_path)
-    if false_alarm_rate is not None:
-        model = model.with_false_alarm_rate(false_alarm_rate)
-    if limits or no_limits:
-        model = model.with_limits(limits or [])
-    if (max_laeq, max_lafmax) != (None, None):
-        model = model.with_limits(with_maxima(model.limits, laeq_db=max_laeq, lafmax_db=max_lafmax))
-    if model is not original and (kept := save_model(model, model_path)):
-        note(f"The model that was there is now {kept}.")
+    is_changed = no_limits or any(each is not None for each in (false_alarm_rate, limits, max_laeq, max_lafmax))
+    with changing(model_path) if is_changed else nullcontext():
+        model = load_model(model_path)
+        if false_alarm_rate is not None:
+            model = model.with_false_alarm_rate(false_alarm_rate)
+        if limits or no_limits:
+            model = model.with_limits(limits or [])
+        if (max_laeq, max_lafmax) != (None, None):
+            model = model.with_limits(with_maxima(model.limits, laeq_db=max_laeq, lafmax_db=max_lafmax))
+        if is_changed and (kept := save_model(model, model_path)):
+            note(f"The model that was there is now {kept}.")
     for sentence in findings(model):
         say(sentence)

@@ -24,6 +24,7 @@ lazy from wiperqc.station.line.intake import Station, log
 lazy from wiperqc.station.line.watcher import Watcher
 lazy from wiperqc.station.store.database import Store
 lazy from wiperqc.station.store.models import give_model, live_model
+lazy from wiperqc.station.store.results import TAGS, mark_master
 lazy from wiperqc.station.web.guard import Rules
 lazy from wiperqc.station.web.server import address_of, listen, make_server, side_work
 lazy from wiperqc.station.web.service import Service
@@ -77,6 +78,10 @@ class _PlainLines(logging.Formatter):
 @click.option(
     "--max-upload-mb", type=click.FloatRange(0.1, 10_000), default=defaults.UPLOAD_MB, help="Refuse larger uploads."
 )
+@click.option("--master", "masters", metavar="SERIAL", multiple=True, help="A master part, which checks the rig.")
+@click.option("--lot", default="", help="The lot, for recordings that state none.")
+@click.option("--operator", default="", help="The operator, likewise.")
+@click.option("--rig", default="", help="The rig, likewise.")
 @training_option
 @click.option("--group", help="The variant of the part, for recordings that state none.")
 @click.option(
@@ -99,6 +104,7 @@ def serve(
     settle: float,
     audit_share: float,
     max_upload_mb: float,
+    masters: tuple[str, ...],
     training: Path | None,
     **conditions: Any,
 ) -> None:
@@ -114,7 +120,13 @@ def serve(
         store.exclusively("serving", "another station is running there; stop it, or choose another --store"),
     ):
         store.discard_half_received()
-        station = Station(store, _conditions(_live_model(store, given, model_path), **conditions), audit_share)
+        if given and (remark := give_model(store, given, model_path)):
+            note(remark)
+        with store.writing() as db:
+            for serial in masters:
+                mark_master(db, serial)
+        tags = {tag: text for tag in TAGS if (text := conditions.pop(tag).strip())}
+        station = Station(store, _conditions(live_model(store), **conditions), audit_share, tags=tags, masters=masters)
         watcher = Watcher(station, watch, serial_pattern=serial_pattern, settle_s=settle) if watch else None
         service = Service(station, rules, Background(store), watcher)
         server = make_server(service)
@@ -134,16 +146,6 @@ def _given_model(path: Path, folder: Path) -> Model | None:
 
     is_default = click.get_current_context().get_parameter_source("model_path") is ParameterSource.DEFAULT
     return None if is_default and not path.exists() and (folder / "models").is_dir() else load_model(path)
-
-
-def _live_model(store: Store, given: Model | None, path: Path) -> Model:
-
-    if given:
-        give_model(store, given, path)
-    live = live_model(store)
-    if given and live.id != given.id:
-        note(f"The model {live.id[:12]} was made live after {path}, and stays so. The Model page can roll it back.")
-    return live
 
 
 def _conditions(

@@ -12,6 +12,7 @@ from wiperqc.scoring.breakdown import NeighborRole
 from wiperqc.version import __version__
 
 PASS, REVIEW, INVALID, FAIL = VERDICTS = "pass", "review", "invalid", "fail"
+EXPLANATION = "cause", "events", "timeline", "reversals", "heads", "neighbors"
 
 
 @dataclass(frozen=True)
@@ -191,7 +192,7 @@ class Inspection:
 
     def brief(self) -> Inspection:
         """The same without its explanation, which is most of its size."""
-        return replace(self, cause=[], events=[], timeline=[], reversals=[], heads=[], neighbors=[])
+        return replace(self, **dict[str, Any]({name: [] for name in EXPLANATION}))
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `wiperqc inspect --json` prints, as plain values."""

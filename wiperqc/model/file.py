@@ -1,11 +1,16 @@
 """The model file: a ZIP of `model.json` and .npy arrays, closed by the SHA-256 of all the bytes before it."""
 
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
+lazy from filelock import FileLock
+
 from wiperqc.archive import MAX_BYTES, rebuild, unpack
 from wiperqc.errors import WiperQCError
-from wiperqc.files import replacing
+from wiperqc.files import replacing, writing
 from wiperqc.model.contents import MANIFEST, MODEL_FORMAT, Model
 from wiperqc.model.migrations import migrate
 
@@ -27,6 +32,19 @@ def save_model(model: Model, path: Path) -> Path | None:
             with replacing(kept) as copy:
                 copy.write_bytes(previous)
     return kept
+
+
+@contextmanager
+def changing(path: Path) -> Iterator[None]:
+    """Be the one process that reads this model in order to replace it. Others wait for their turn."""
+    target = Path(os.path.realpath(path))
+    if not target.is_file():
+        yield
+        return
+    with ExitStack() as held:
+        with writing(path):
+            held.enter_context(FileLock(target.with_name(f".{target.name}.lock")))
+        yield
 
 
 def check_replaceable(path: Path) -> None:

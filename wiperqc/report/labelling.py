@@ -83,7 +83,7 @@ def _hear(model: Model, reference: int) -> tuple[np.ndarray, str]:
         if analysis is None:
             return _excerpt(read_reference(model, reference, None), 0), result.reason or ""
     except MissingAudio as error:
-        return np.empty(0), str(error).partition(" Name the folder")[0]
+        return np.empty(0), str(error)
     recording = analysis.recording
     samples = _excerpt(recording, focus_s(result, analysis) - recording.offset_s)
     if result.reason:

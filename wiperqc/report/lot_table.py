@@ -21,7 +21,13 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,8})(\.\d*[1-9])?|")
 
 def inspection_sheets(results: Sequence[Inspection], facts: Sequence[Facts]) -> dict[str, pd.DataFrame]:
     """The results, and a summary with the yield and each limit's Cpk."""
-    return {"Results": _table([*map(_inspection_row, results)], facts), "Summary": _summary(results)}
+    yields = {"yield, % of those judged": lot_yield(results)}
+    return {"Results": inspection_table(results, facts), "Summary": summary_table(results, yields)}
+
+
+def inspection_table(results: Sequence[Inspection], facts: Sequence[Facts]) -> pd.DataFrame:
+    """One row a result, with its `facts` if there are any."""
+    return _table([*map(_inspection_row, results)], facts)
 
 
 def measurement_sheets(results: Sequence[Measurement], facts: Sequence[Facts]) -> dict[str, pd.DataFrame]:
@@ -68,7 +74,7 @@ def _table(rows: list[tuple[dict[str, Any], dict[str, Any]]], facts: Sequence[Fa
     sheet = pd.DataFrame(list(facts), index=first.index if facts else None)
     for name in sheet.select_dtypes(exclude="number"):
         cells = sheet[name].astype("string").fillna("")
-        is_name = name in (*TEXT_COLUMNS, "rig") or is_named_as_identifier(name)
+        is_name = name in (*TEXT_COLUMNS, "rig", "operator", "note", "kind", "expert") or is_named_as_identifier(name)
         if not is_name and cells.str.fullmatch(_PLAIN_NUMBER).all():
             sheet[name] = pd.to_numeric(cells.replace("", pd.NA))
     sheet = sheet.drop(columns=sheet.columns.intersection(first.columns).intersection(["group"]))
@@ -76,10 +82,11 @@ def _table(rows: list[tuple[dict[str, Any], dict[str, Any]]], facts: Sequence[Fa
     return pd.concat([first.round(_DECIMALS), sheet, last.round(_DECIMALS)], axis=1)
 
 
-def _summary(results: Sequence[Inspection]) -> pd.DataFrame:
-    counts, share = Counter(result.verdict for result in results), lot_yield(results)
+def summary_table(results: Sequence[Inspection], yields: Mapping[str, float | None]) -> pd.DataFrame:
+    """The `yields`, which are shares by their titles, the count of each verdict, and each limit's Cpk."""
+    counts = Counter(result.verdict for result in results)
     rows: list[dict[str, Any]] = [
-        {"item": "yield, % of those judged", "value": share and 100 * share},
+        *({"item": title, "value": share and 100 * share} for title, share in yields.items()),
         {"item": "recordings", "value": len(results)},
         *({"item": verdict, "value": counts[verdict]} for verdict in VERDICTS),
     ]

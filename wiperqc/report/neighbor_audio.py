@@ -12,8 +12,6 @@ from wiperqc.audio.reader import Recording, file_sha256, read_file
 from wiperqc.errors import InvalidRecording, WiperQCError, as_sentence
 from wiperqc.model.contents import Model
 
-_ADVICE = "Name the folder that has it with --audio-folder."
-
 
 class MissingAudio(WiperQCError):
     """Its message is a sentence for the page."""
@@ -40,10 +38,10 @@ def find_reference(model: Model, reference: int, audio_folder: Path | None) -> P
                     return path
                 changed = True
     if changed:
-        raise MissingAudio(f"Its file has changed since training. {_ADVICE}")
+        raise MissingAudio("Its file has changed since training.")
     if not folder:
         raise MissingAudio("It was given to training as an array, so it has no file.")
-    raise MissingAudio(f"Its file is not in {audio_folder or folder}. {_ADVICE}")
+    raise MissingAudio(f"Its file is not in {audio_folder or folder}.")
 
 
 def _places(folder: str, name: str, audio_folder: Path | None) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """The page of one inspection."""
 
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -18,11 +19,18 @@ _COMPARED = 8
 
 
 def recording_page(
-    model: Model, detailed: DetailedInspection, *, audio_folder: Path | None = None, overview: str | None = None
+    model: Model,
+    detailed: DetailedInspection,
+    *,
+    audio_folder: Path | None = None,
+    overview: str | None = None,
+    facts: Mapping[str, str] = {},
+    at_station: bool = False,
 ) -> str:
     """One inspection's self-contained page.
 
     `audio_folder` is where the training recordings are now, and `overview` the address of the page to go back to.
+    `facts` are further things to say of it, by their titles. A page `at_station` names no option of `inspect`.
     """
     result, analysis = detailed.inspection, detailed.analysis
     parts: dict[str, Any] = {}
@@ -48,6 +56,8 @@ def recording_page(
         result=result,
         name=PurePath(result.file).name if model.acoustics else result.file,
         overview=overview,
+        facts=facts,
+        audio_advice="" if at_station else "Name the folder that has it with --audio-folder.",
         words=reasons,
         end_names=END_NAMES,
         excess_scale=EXCESS_SCALE,

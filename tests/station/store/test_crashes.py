@@ -12,8 +12,9 @@ import pytest
 
 from tests.station.rig import good, serving, squealing, upload
 from wiperqc.audio.reader import file_sha256
-from wiperqc.station.store.results import Search, result_object, search_results
+from wiperqc.station.store.results import result_object
 from wiperqc.station.store.review import decisions_on, tallies
+from wiperqc.station.store.search import Search, search_results
 
 KILLS = int(os.environ.get("WIPERQC_KILLS", 2))
 CLIENTS, MOST_REQUESTS, WATCHED_A_ROUND = 8, 200, 6

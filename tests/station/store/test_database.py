@@ -40,12 +40,14 @@ def test_no_page_reads_through_all_the_results(station, client, monkeypatch):
         with station.store.writing() as db:
             columns = ", ".join(row["name"] for row in db.execute("PRAGMA table_info(results)") if row["name"] != "id")
             db.executemany(f"INSERT INTO results ({columns}) SELECT {columns} FROM results WHERE id = 1", [()] * count)
-            db.execute("INSERT OR IGNORE INTO inspections SELECT id, '{\"reason\": null}' FROM results")
+            db.execute("INSERT OR IGNORE INTO inspections SELECT id, json FROM results, inspections WHERE result = 1")
         steps.clear()
         for path in (
             "/",
             "/review",
             "/model",
+            "/yield?by=lot",
+            "/operator/screen",
             "/search",
             "/search?verdict=invalid",
             "/search?serial=B&since=2020-01-01",
@@ -60,3 +62,9 @@ def test_no_page_reads_through_all_the_results(station, client, monkeypatch):
     monkeypatch.setattr(station.store, "_connect", counting)
     few = steps_after_adding(400)
     assert steps_after_adding(4000) <= 1.05 * few
+
+
+def test_an_sqlite_that_is_too_old_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(WiperQCError, match=r"needs SQLite 3\.35"):
+        Store(tmp_path / "station")

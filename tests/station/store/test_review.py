@@ -8,8 +8,10 @@ from wiperqc.errors import WiperQCError
 from wiperqc.inspection.result import Inspection
 from wiperqc.station.line.intake import Station
 from wiperqc.station.store.models import give_model
-from wiperqc.station.store.results import Arrival, add_result, daily_counts
-from wiperqc.station.store.review import decide, decisions_on, place, queue, tallies
+from wiperqc.station.store.results import Arrival, add_result, get_result
+from wiperqc.station.store.review import changed_since, decide, decisions_on, place, queue, standing_decision, tallies
+from wiperqc.station.store.search import Search
+from wiperqc.station.store.yields import totals_by
 from wiperqc.training.labelling import worth_labelling
 
 
@@ -59,11 +61,14 @@ def test_undo_brings_a_result_back_and_the_history_keeps_everything(db, add):
     decide(db, number, "faulty", "tick", " at the park end ")
     assert queue(db, 1) == [] and tallies(db) == {"waiting": 0, "decided": 1}
     decide(db, number, "undo")
+    assert get_result(db, number).decision == "good"
+    decide(db, number, "undo")
     assert queue(db, 1)[0].id == number and tallies(db) == {"waiting": 1, "decided": 0}
     history = decisions_on(db, number)
     assert [(each.answer, each.kind, each.note) for each in history] == [
         ("good", None, None),
         ("faulty", "tick", "at the park end"),
+        ("undo", None, None),
         ("undo", None, None),
     ]
     assert history[0].time <= history[2].time
@@ -92,10 +97,33 @@ def test_the_pool_is_queued_highest_score_first_and_is_no_part_of_the_line(stati
     station.queue_pool(2)
     with station.store.reading() as db:
         assert [each.file for each in queue(db, 10)] == [model.references.files[i] for i in worth_labelling(model)[:6]]
-        assert daily_counts(db, 1) == {}
+        assert totals_by(db, Search(), "day")[0] == {}
 
 
 def test_a_pool_that_has_moved_is_named(station, model, tmp_path):
     references = replace(model.references, folders=[str(tmp_path / "gone")] * len(model.references.files))
     give_model(station.store, replace(model, references=references), tmp_path)
     assert "Queued 0 of the model's unlabelled recordings. 3 have moved or changed" in station.queue_pool(3)
+
+
+def test_a_decision_on_a_stale_view_is_refused_and_nobody_undoes_anothers(db, add):
+    number = add(1.5)
+    first = decide(db, number, "good", expert="Ada", seen=0)
+    with pytest.raises(WiperQCError, match="Ada has decided good meanwhile"):
+        decide(db, number, "faulty", expert="Ben", seen=0)
+    with pytest.raises(WiperQCError, match="the decision is Ada's"):
+        decide(db, number, "undo", expert="Ben")
+    decide(db, number, "faulty", "tick", expert="Ben", seen=first.id)
+    decide(db, number, "undo", expert="ben")
+    assert standing_decision(db, number) == first and get_result(db, number).decision == "good"
+    assert changed_since(db, first.id) == [] and changed_since(db, first.id + 1) == [number]
+
+
+def test_deciding_again_keeps_the_kind_and_the_note_unless_they_are_given(db, add):
+    decide(db, number := add(1.5), "faulty", "tick", "at the park end")
+    steps = [decide(db, number, "faulty", *given) for given in ((), (None, "louder"), ("", None))]
+    assert [(each.kind, each.note) for each in steps] == [
+        ("tick", "at the park end"),
+        ("tick", "louder"),
+        (None, "louder"),
+    ]

@@ -19,7 +19,9 @@ def test_the_result_is_that_of_the_inspect_command(client, run, model_path, tmp_
     (tmp_path / "part.wav").write_bytes(audio(0))
     expected = json.loads(run("inspect", "part.wav", "--model", model_path, "--json").stdout)
     result = upload(client, audio(0), serial=" SN-1 ").json()
-    assert result == {"id": 1, "time": result["time"], "serial": "SN-1", "audit": False, **expected}
+    assert result == {"id": 1, "time": result["time"], "serial": "SN-1", "audit": False, **expected} | dict.fromkeys(
+        ("lot", "operator", "rig")
+    )
     assert result["sha256"] == hashlib.sha256(audio(0)).hexdigest()
     assert client.get("/results/1").json() == result
     assert client.get("/results/1/audio").content == audio(0)

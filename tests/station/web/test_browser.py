@@ -10,6 +10,7 @@ def test_from_upload_through_review_and_retraining_to_the_new_model_live(page, s
         """Press the keys once the report is there, and wait for the page of the result `then`."""
         expect(page.frame_locator("iframe").locator("h1")).to_be_visible(timeout=60_000)
         page.wait_for_load_state()
+        page.wait_for_timeout(1100)  # A decision that comes sooner after another is taken for a slip.
         with page.expect_navigation():
             for key in keys:
                 page.keyboard.press(key)
@@ -21,7 +22,6 @@ def test_from_upload_through_review_and_retraining_to_the_new_model_live(page, s
         page.goto(str(client.base_url))
         files = [{"name": name, "mimeType": "audio/wav", "buffer": audio} for name, audio in recordings.items()]
         page.locator("[type=file]").set_input_files(files)
-        page.get_by_label("Serial number").fill("1")
         page.get_by_role("button", name="Inspect").click()
         expect(page.locator("#waiting")).to_have_text("3", timeout=60_000)
         expect(page.locator(".chart circle")).to_have_count(3)
@@ -53,11 +53,14 @@ def test_from_upload_through_review_and_retraining_to_the_new_model_live(page, s
         expect(page.locator("#live h2")).to_contain_text(candidate[:12])
         assert upload(client, good(1)).json()["model"] == candidate != model.id
         page.get_by_role("button", name="Roll back").click()
+        assert "in place of" in page.problems.pop() and client.get("/models").json()["live"] == candidate
+        page.evaluate("window.confirm = () => true; null")
+        page.get_by_role("button", name="Roll back").click()
         expect(page.locator("#live h2")).to_contain_text(model.id[:12])
 
         page.get_by_role("link", name="Results").click()
-        page.get_by_label("Serial number").fill("1")
+        page.get_by_label("Serial number").fill(".WAV")
         with page.expect_download() as download:
             page.get_by_role("button", name="Export CSV").click()
-        assert len(download.value.path().read_text().splitlines()) == 1 + len(recordings)
+        assert len(download.value.path().read_text().splitlines()) == 1 + len(recordings) + 2
     assert all(url.startswith((str(client.base_url), "data:")) for url in page.requested)

@@ -1,4 +1,5 @@
 import asyncio
+import mimetypes
 
 import pytest
 from starlette.exceptions import HTTPException
@@ -105,3 +106,16 @@ def test_a_stalled_upload_gives_up_its_place():
     for _ in range(2):
         with pytest.raises(HTTPException, match="408"):
             asyncio.run(status_of(guard, asyncio.Queue().get))
+
+
+@pytest.mark.parametrize(
+    ("link", "target"),
+    [("/review/7?a=b", "/review/7?a=b"), ("//other.test", "/"), ("/\\other.test", "/"), ("http://a", "/")],
+)
+def test_signing_in_leads_on_only_within_the_station(connect, link, target):
+    assert connect(token=TOKEN).post("/login", data={"token": TOKEN, "next": link}).headers["Location"] == target
+
+
+def test_scripts_have_their_type_whatever_the_system_says(connect):
+    mimetypes.add_type("text/plain", ".js")
+    assert connect().get("/static/review.js").headers["Content-Type"].startswith("text/javascript")

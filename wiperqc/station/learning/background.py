@@ -42,7 +42,7 @@ class Background:
         """Copy the live model's training table into the store, before the original can move."""
         with self.store.reading() as db:
             is_kept = self.store.base_table_path(root_of(db, live_id(db))).exists()
-        if training or not is_kept:
+        if not is_kept:
             self._tasks.submit(self._run, KEEP, *([str(training)] if training else []))
 
     def retrain(self) -> None:

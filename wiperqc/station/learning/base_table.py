@@ -19,18 +19,15 @@ from wiperqc.station.store.models import stored_model
 
 
 def keep_base_table(store: Store, root: str, source: Path | None = None) -> Path:
-    """The path of the copy for the model `root`. It is made from `source`, or else found, if there is none yet."""
+    """The path of the copy for the model `root`. If there is none yet, it is made from `source`, or else found."""
     path, model = store.base_table_path(root), stored_model(store, root)
-    if source:
-        write_table(_read(source, model), path)
-    elif not path.exists():
-        write_table(_find(model, store), path)
+    if not path.exists():
+        write_table(read_source(source, model) if source else _find(model, store), path)
     return path
 
 
-def read_base_table(path: Path) -> pd.DataFrame:
-    """The store's copy, with a `CALIBRATES_AS_COLUMN` that has no missing cell."""
-    table = read_table(path)
+def as_base_table(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a `CALIBRATES_AS_COLUMN` that has no missing cell."""
     if "is_fair" in table:  # As version 0.1.0 marked the rows that may calibrate.
         table[CALIBRATES_AS_COLUMN] = np.where(table.pop("is_fair"), "", EXCLUDED)
     return table.assign(**{CALIBRATES_AS_COLUMN: table.get(CALIBRATES_AS_COLUMN, "")}).fillna(
@@ -38,7 +35,8 @@ def read_base_table(path: Path) -> pd.DataFrame:
     )
 
 
-def _read(source: Path, model: Model) -> pd.DataFrame:
+def read_source(source: Path, model: Model) -> pd.DataFrame:
+    """A feature table, or that of a folder. Raise unless its rows are made as the model's were."""
     assert model.acoustics
     wanted = model.acoustics.settings
     table = extract_folder(source, wanted, workers=Workers(1)).table if source.is_dir() else read_table(source)
@@ -70,7 +68,7 @@ def _likely_tables(model: Model, folders: list[str]) -> Iterator[pd.DataFrame]:
     source = Path(model.summary.source)
     for sources in ([source] * source.is_file(), map(Path, folders)):
         try:
-            tables = [_read(each, model) for each in sources]
+            tables = [read_source(each, model) for each in sources]
         except WiperQCError:
             continue
         if tables:

@@ -70,9 +70,9 @@ def compare(live: Model, candidate: Model, cases: Sequence[Case]) -> Comparison:
         ordered = (np.sign(margins).mean(axis=(0, 1)) + 1) / 2
         lines.append(Line("A fault outscores a good part (AUC)", *(f"{share:.1%}" for share in ordered)))
     remark = (
-        f"Compared on {np.sum(~faulty)} good and {np.sum(faulty)} faulty answers, each scored as if the model had not "
-        "seen that part. Most were queued because a model flagged them, which hides its misses and overstates its "
-        "false alarms; only the audit is a fair sample."
+        f"Compared on {np.sum(~faulty)} good and {np.sum(faulty)} faulty answers that both models can score, each as "
+        "if it had not seen that part. Most were queued because a model flagged them, which hides its misses and "
+        "overstates its false alarms; only the audit is a fair sample."
     )
     return Comparison(remark, lines, _warnings([cases[n].result for n in np.flatnonzero(faulty)], flagged[faulty]))
 

@@ -17,13 +17,14 @@ from wiperqc.dataset.columns import CALIBRATES_AS_COLUMN, to_dataset
 from wiperqc.dataset.fault_names import FAULT
 from wiperqc.dataset.rows import file_row, number_columns
 from wiperqc.dataset.spreadsheets import tidy_name
-from wiperqc.dataset.table import feature_columns, setting_values
+from wiperqc.dataset.table import feature_columns, setting_values, write_table
 from wiperqc.errors import WiperQCError
+from wiperqc.files import printable
 from wiperqc.inspection.conditions import Conditions, check_conditions
 from wiperqc.labels import SHEET_PREFIX
 from wiperqc.model.contents import Model
 from wiperqc.station.errors import Conflict
-from wiperqc.station.learning.base_table import keep_base_table, read_base_table
+from wiperqc.station.learning.base_table import as_base_table, keep_base_table, read_source
 from wiperqc.station.learning.comparison import Case, compare
 from wiperqc.station.store import models
 from wiperqc.station.store.database import Store
@@ -36,6 +37,7 @@ from wiperqc.station.store.review import (
     fault_name,
     first_open_audit,
     last_decision,
+    tallies,
 )
 from wiperqc.training.pipeline import TrainingOptions, train_model
 
@@ -44,22 +46,23 @@ _LABELS = {GOOD: labels.NORMAL, FAULTY: labels.FAULTY}
 
 
 def retrain(store: Store, training: Path | None = None) -> models.Candidate:
-    """`training` replaces the base table. The candidate waits in the store until it is accepted."""
+    """The candidate waits in the store until it is accepted. With `training`, that is its base table."""
     with store.exclusively("retraining", "it is being retrained already; wait for that to end"):
         with store.reading() as db:
             live = models.stored_model(store, models.live_id(db))
             root, answers, open_audit = models.root_of(db, live.id), decided_results(db), first_open_audit(db)
             names, decided_up_to = {answer.id: fault_name(db, answer.id) for answer in answers}, last_decision(db)
+            decided = tallies(db)["decided"]
         if not answers and not training:
             raise Conflict("there are no decisions to learn from; answer some recordings in the review queue first")
-        base_path = keep_base_table(store, root, training)
-        base = read_base_table(base_path)
+        origin = training or keep_base_table(store, root)
+        base = as_base_table(read_source(origin, live))
         fair = {answer.id for answer in answers if answer.audit and answer.id < open_audit}
         in_base, judged = set(base.ref_sha256), [answer for answer in answers if answer.decision != BAD_RECORDING]
         added, left_out = _rows_of(store, live, [each for each in judged if each.sha256 not in in_base], fair, names)
         table = pd.concat([_corrected(base, answers, names), *added], ignore_index=True)
         # New rows have every descriptor family, and the base table may have been extracted with fewer.
-        model = _train_like(live, table, feature_columns(base), str(base_path), left_out)
+        model = _train_like(live, table, feature_columns(base), printable(str(origin)), left_out)
         # This also replaces the paper's own threshold, which every training row has a say in.
         model = model.with_false_alarm_rate(live.false_alarm_rate)
         if model.id == live.id:
@@ -69,7 +72,11 @@ def retrain(store: Store, training: Path | None = None) -> models.Candidate:
             Case(each, store.audio_path(each.id, each.suffix), _conditions(each), each.id in fair)
             for each in judged[-_MOST_COMPARED:]
         ]
-        review = {"used": _account(judged, fair), "last_decision": decided_up_to, **asdict(compare(live, model, cases))}
+        used = [each for each in judged if _audio_name(store, each) not in model.summary.left_out]
+        account = _account(used, fair, decided, len(answers), len(judged))
+        review = {"used": account, "last_decision": decided_up_to, **asdict(compare(live, model, cases))}
+        if training:  # The live model keeps its own, for a rollback.
+            write_table(base, store.base_table_path(model.id))
         models.add_candidate(store, model, live.id, review)
         with store.reading() as db:
             if (waiting := models.candidate(db)) is None:
@@ -101,7 +108,7 @@ def _rows_of(
     facts, numbers, left_out = [], [], {}
     for answer in answers:
         path = store.audio_path(answer.id, answer.suffix)
-        name = path.relative_to(store.audio).as_posix()
+        name = _audio_name(store, answer)
         try:
             settings, _, values = check_conditions(live, _conditions(answer))
             row = file_row(settings, live.acoustics.banks, path)
@@ -129,6 +136,10 @@ def _rows_of(
     return [table] * bool(facts), left_out
 
 
+def _audio_name(store: Store, result: Result) -> str:
+    return store.audio_path(result.id, result.suffix).relative_to(store.audio).as_posix()
+
+
 def _conditions(result: Result) -> Conditions:
     """The conditions that a result arrived with, in the group that it was judged in."""
     return replace(result.conditions, group=result.part_group or result.conditions.group)
@@ -144,11 +155,15 @@ def _train_like(live: Model, table: pd.DataFrame, features: list[str], origin: s
     return train_model(data, options, left_out=left_out)
 
 
-def _account(used: Sequence[Result], fair: set[int]) -> str:
+def _account(used: Sequence[Result], fair: set[int], decided: int, distinct: int, judged: int) -> str:
+    """What became of all `decided` results, of which some are `distinct` recordings, and some of those `judged`."""
     counts = Counter(answer.decision for answer in used)
     audited = Counter(answer.id in fair for answer in used if answer.audit and answer.decision == GOOD)
     sentence = (
         f"It learned from {counts[GOOD]} good and {counts[FAULTY]} faulty answers, of which {audited[True]} audited "
         f"good ones may set its threshold."
     )
-    return sentence + (f" {audited[False]} more count once the audits before them are answered." * bool(audited[False]))
+    sentence += f" {audited[False]} more count once the audits before them are answered." * bool(audited[False])
+    rest = {"bad recordings": distinct - judged, "repeated audio": decided - distinct, "unusable": judged - len(used)}
+    listed = ", ".join(f"{name}: {count}" for name, count in rest.items() if count)
+    return sentence + f" Of the {decided} decided results, the others teach nothing ({listed})." * bool(listed)

@@ -17,6 +17,7 @@ from wiperqc.model.contents import Model
 WINDOW = 30
 FEWEST_RECENT = 15
 FEWEST_REFERENCES = 8
+_PRESENT = 11  # Fewer than it takes to ring, so that all of them have moved by then.
 _DEVIATIONS = 3.6  # Of the mean rank, were the line as in training.
 _LEAST_RANK_SHIFT = 0.25  # From 0.5. Half of the parts would have to outrank all of training.
 _CLEARS_BELOW = 0.5  # Of the alarm's limit, so that it does not flicker.
@@ -44,17 +45,37 @@ TRAITS = {
 
 @dataclass(frozen=True)
 class Shift:
-    """A trait's medians in training and of late. At a `strength` of 1 the alarm rings."""
+    """How one trait has moved.
+
+    Attributes
+    ----------
+    trait : Trait
+    usual, recent, present : float
+        Its median in training, over the window, and over the very latest recordings.
+    strength : float
+        At 1 the alarm rings.
+    length : int
+        For how many recordings it has been so.
+    """
 
     trait: Trait
     usual: float
     recent: float
+    present: float
     strength: float
+    length: int
+
+    @property
+    def is_recovering(self) -> bool:
+        """Whether the latest recordings are back, more than half of the way."""
+        return (self.present - self.usual) * math.copysign(1, self.recent - self.usual) < abs(
+            self.recent - self.usual
+        ) / 2
 
     @property
     def phrase(self) -> str:
         """The shift in words, such as "are 3 dB louder"."""
-        change = self.recent - self.usual
+        change = self.present - self.usual
         word = self.trait.words[change > 0]
         return f"are {abs(change):.2g} {self.trait.unit} {word}" if self.trait.unit else f"score {word}"
 
@@ -78,8 +99,8 @@ def usual_traits(model: Model, group: str) -> dict[str, np.ndarray]:
 
 
 def shifts(usual: Mapping[str, np.ndarray], window: Sequence[Mapping[str, float]]) -> list[Shift]:
-    """One for each trait that can be judged yet. `window` has the traits of the latest valid recordings."""
-    recent = {name: np.sort([traits[name] for traits in window if name in traits]) for name in usual}
+    """One for each trait that can be judged yet. `window` has the latest valid recordings' traits, newest first."""
+    recent = {name: np.array([traits[name] for traits in window if name in traits]) for name in usual}
     return [_shift(TRAITS[name], usual[name], recent[name]) for name in usual if len(recent[name]) >= FEWEST_RECENT]
 
 
@@ -90,11 +111,19 @@ def is_drifting(found: Sequence[Shift], was_drifting: bool) -> bool:
 
 def drift_message(found: Sequence[Shift], group: str) -> str:
     """The alarm's text: what has moved, and what to check."""
-    moved = [shift for shift in found if shift.strength >= 1]
-    return (
-        f"Most of the latest parts{f' of {group}' if group else ''} {' and '.join(shift.phrase for shift in moved)} "
-        f"than in training. Check {moved[0].trait.suspects}."
+    parts, present = (
+        f"parts{f' of {group}' if group else ''}",
+        [each for each in moved(found) if not each.is_recovering],
     )
+    if not present:
+        return f"the latest {parts} are nearly as in training again."
+    phrases = " and ".join(shift.phrase for shift in present)
+    return f"Most of the latest {parts} {phrases} than in training. Check {present[0].trait.suspects}."
+
+
+def moved(found: Sequence[Shift]) -> list[Shift]:
+    """The shifts that keep an alarm ringing: those past its limit, or else the strongest."""
+    return [shift for shift in found if shift.strength >= 1] or [max(found, key=lambda shift: shift.strength)]
 
 
 def _shift(trait: Trait, usual: np.ndarray, recent: np.ndarray) -> Shift:
@@ -102,11 +131,9 @@ def _shift(trait: Trait, usual: np.ndarray, recent: np.ndarray) -> Shift:
     rank_shift = float(ranks.mean()) - 0.5
     deviation = math.sqrt((len(usual) + len(recent) + 1) / (12 * len(usual) * len(recent)))
     strength = max(rank_shift, 0 if trait.rise_only else -rank_shift) / max(_LEAST_RANK_SHIFT, _DEVIATIONS * deviation)
-    before, now = _median(usual), _median(recent)
+    before, now = float(np.median(usual)), float(np.median(recent))
     if trait.least_change:
         strength = min(strength, abs(now - before) / trait.least_change)
-    return Shift(trait, before, now, strength)
-
-
-def _median(ordered: np.ndarray) -> float:
-    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+    # It began where the most recordings since then are in the outer third of training, and the fewest before.
+    length = int(np.cumsum(np.sign(rank_shift) * (ranks - 0.5) - 1 / 6).argmax()) + 1
+    return Shift(trait, before, now, float(np.median(recent[:_PRESENT])), strength, length)

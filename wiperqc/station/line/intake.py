@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from wiperqc.inspection.conditions import Conditions, training_conditions
 from wiperqc.inspection.recording import DetailedInspection, inspect_file
 from wiperqc.model.contents import Model
 from wiperqc.station import defaults
+from wiperqc.station.line.activity import Activity
 from wiperqc.station.line.alarms import update_alarms
 from wiperqc.station.line.drift import traits_of
 from wiperqc.station.store.database import Database, Store
@@ -36,12 +37,15 @@ class Judged:
 
 @dataclass(frozen=True)
 class Station:
-    """`conditions` hold for recordings that do not bring their own."""
+    """`conditions` and `tags` hold for recordings that do not bring their own. `masters` are serial numbers."""
 
     store: Store
     conditions: Conditions = field(default_factory=Conditions)
     audit_share: float = defaults.AUDIT_SHARE
     chance: random.Random = field(default_factory=random.Random)
+    tags: Mapping[str, str] = field(default_factory=dict)
+    masters: Sequence[str] = ()
+    activity: Activity = field(default_factory=Activity)
 
     def inspect(self, audio: BinaryIO, arrival: Arrival) -> dict[str, Any]:
         """The result, once it and the audio are on disk."""
@@ -62,14 +66,25 @@ class Station:
 
     def keep(self, db: Database, judged: Judged, placement: Placement | None = None) -> int:
         """Store the result and its audio, update the alarms, and give the result's number."""
-        inspection = judged.detailed.inspection
-        placement = placement or place(inspection, self.chance.random() < self.audit_share)
-        number = add_result(db, judged.arrival, inspection, placement, traits_of(judged.detailed))
-        if judged.arrival.source != POOL:
+        inspection, arrival = judged.detailed.inspection, judged.arrival
+        if arrival.source != POOL:
+            arrival = self._completed(arrival)
+        is_master = (arrival.serial or "").casefold() in map(str.casefold, self.masters)
+        placement = placement or (
+            Placement() if is_master else place(inspection, self.chance.random() < self.audit_share)
+        )
+        number = add_result(db, arrival, inspection, placement, traits_of(judged.detailed), is_master)
+        if arrival.source != POOL and not is_master:
             for message in update_alarms(db, judged.model, number, inspection):
                 log.warning("Alarm: %s", message)
         self.store.keep_audio(judged.audio, number, judged.arrival.suffix)
         return number
+
+    def _completed(self, arrival: Arrival) -> Arrival:
+        """With the station's own tags, and the serial number that was scanned for it unless it states one."""
+        tags = {**self.tags, **arrival.tags}
+        scanned = self.activity.take_scan(tags.get("rig", ""), arrival.arrived)
+        return replace(arrival, tags=tags, serial=arrival.serial or scanned or arrival.fallback_serial)
 
     def queue_pool(self, count: int) -> str:
         """Queue up to `count` more of the live model's unlabelled recordings, and say in a sentence how that went."""

@@ -20,7 +20,7 @@ export async function post(path, body) {
     const response = await fetch(path, { method: "POST", ...content });
     const answer = await response.json();
     if (response.ok) return answer;
-    tell(`Not done: ${answer.detail}`);
+    tell(response.status === 401 ? "Not done: this browser is signed out. Reload the page to sign in." : `Not done: ${answer.detail}`);
   } catch {
     tell("The station does not answer. Check that it runs, then look whether this was stored.");
   }
@@ -33,16 +33,18 @@ async function reloadOnceRetrained() {
   else location.reload();
 }
 
-for (const button of document.querySelectorAll("[data-post]")) {
-  button.addEventListener("click", async () => {
-    button.disabled = true;
-    const answer = await post(button.dataset.post);
-    if (!answer) return (button.disabled = false);
-    if ("tell" in button.dataset) tellOnNextPage(answer.detail);
-    location.reload();
-  });
-}
+// On the document, since the parts of a page that keep themselves up to date are replaced.
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-post]");
+  if (!button || (button.dataset.confirm && !confirm(button.dataset.confirm))) return;
+  button.disabled = true;
+  const answer = await post(button.dataset.post);
+  if (!answer) return (button.disabled = false);
+  if ("tell" in button.dataset) tellOnNextPage(answer.detail);
+  location.reload();
+});
 
+document.getElementById("message").addEventListener("click", () => tell(""));
 if (document.querySelector("[data-until-done]")) reloadOnceRetrained();
 tell(sessionStorage.getItem("message") ?? "");
 sessionStorage.removeItem("message");

@@ -16,7 +16,8 @@ from uuid import uuid4
 
 from wiperqc.errors import WiperQCError
 from wiperqc.station.errors import Conflict, NotFound, StoreError
-from wiperqc.station.store.schema import APPLICATION_ID, SCHEMA, SCHEMA_VERSION
+from wiperqc.station.store.schema import APPLICATION_ID, OLDEST_SQLITE, SCHEMA, SCHEMA_VERSION
+lazy from wiperqc.station.store.migrations import script_from_1
 
 Database = sqlite3.Connection
 _BUSY_WAIT_S = 10
@@ -38,6 +39,11 @@ class Store:
         self._incoming = self.folder / "incoming"
         self._database = self.folder / "station.sqlite"
         self._turn = threading.Lock()
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise WiperQCError(
+                f"the station needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
+                f"{sqlite3.sqlite_version}; install a Python from python.org or conda-forge"
+            )
         if not create and not self._database.is_file():
             raise WiperQCError(f"{folder}: no station has run there; name the folder of `wiperqc serve` with --store")
         with self._failures_explained():
@@ -139,9 +145,12 @@ class Store:
         if version > SCHEMA_VERSION:
             raise WiperQCError(f"{self._database}: written by a newer wiperqc (schema {version}); upgrade wiperqc")
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")
+        marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION}"
         if not version:
-            marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {SCHEMA_VERSION}"
             db.executescript(f"BEGIN IMMEDIATE; {SCHEMA}; {marks}; COMMIT")
+        elif version < SCHEMA_VERSION:
+            with self.exclusively("serving", "a station of an earlier wiperqc is running there; stop it first"):
+                db.executescript(f"BEGIN IMMEDIATE; {script_from_1(db)}; {marks}; COMMIT")
 
     @contextmanager
     def _failures_explained(self) -> Iterator[None]:

@@ -5,19 +5,21 @@ and a command in another process can make one.
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from wiperqc.errors import WiperQCError
+from wiperqc.files import replacing
 from wiperqc.model.contents import Model
-from wiperqc.model.file import load_model, save_model
-from wiperqc.station.errors import Conflict
+from wiperqc.model.file import load_model
+from wiperqc.station.errors import Conflict, StoreError
 from wiperqc.station.store.database import Database, Store, sync_folder, timestamp
 from wiperqc.station.store.review import changed_since, last_decision
 
-GIVEN, ACCEPTED, ROLLED_BACK = "given", "accepted", "rolled back"
+GIVEN, ACCEPTED, ADJUSTED, ROLLED_BACK = "given", "accepted", "adjusted", "rolled back"
 _load = lru_cache(maxsize=3)(load_model)  # A stored model's name is its hash, so it cannot go stale.
 
 
@@ -48,7 +50,9 @@ class Switch:
 
 def stored_model(store: Store, model: str) -> Model:
     """The store's model with this hash."""
-    return _load(store.model_path(model))
+    if (loaded := _load(store.model_path(model))).id != model:
+        raise StoreError(f"{store.model_path(model)}: is not the model of that name; start again with --model")
+    return loaded
 
 
 def live_model(store: Store) -> Model:
@@ -74,27 +78,45 @@ def switches(db: Database, count: int) -> list[Switch]:
     return [Switch(**row) for row in db.execute("SELECT * FROM switches ORDER BY id DESC LIMIT ?", (count,))]
 
 
-def give_model(store: Store, model: Model, origin: Path) -> None:
-    """Make it live, unless it is the one given last: a restart must not undo what has been accepted since."""
+def give_model(store: Store, model: Model, origin: Path) -> str | None:
+    """Make it live, but lose nothing that has been accepted since the last one was given without saying so.
+
+    The same model again changes nothing. One that was only adjusted passes its adjustments on to the live one.
+    Gives a sentence for the user if the live model was not the one given last.
+    """
     if model.acoustics is None:
         raise WiperQCError(f"{origin}: trained on a table of measurements; a station needs a model of recordings")
     _write(store, model)
     with store.writing() as db:
-        last = db.execute("SELECT model FROM switches WHERE action = ? ORDER BY id DESC", (GIVEN,)).fetchone()
-        if not last or last[0] != model.id:
-            db.execute("INSERT OR IGNORE INTO models VALUES (?1, ?2, NULL, ?1, false, NULL)", (model.id, timestamp()))
-            _switch(db, GIVEN, model.id, _last_switch(db))
+        row = db.execute("SELECT model FROM switches WHERE action = ? ORDER BY id DESC", (GIVEN,)).fetchone()
+        given, live, before = (row[0], live_id(db), _last_switch(db)) if row else (None, None, None)
+        if given == model.id:
+            return (
+                f"The model {live[:12]} was made live after {origin}, and stays so." if live and live != given else None
+            )
+        adjust = _adjustment(store, given, model) if given else None
+        _enter(db, model.id, None, root_of(db, given) if given and adjust else model.id)
+        _switch(db, GIVEN, model.id, before)
+        if live is None or live == given:
+            return None
+        if adjust is None:
+            return f"{origin} is a new model, and replaces {live[:12]}. The Model page can roll it back."
+        _write(store, adjusted := adjust(stored_model(store, live)))
+        _enter(db, adjusted.id, live, root_of(db, live))
+        _switch(db, ADJUSTED, adjusted.id, before)
+        return f"The model {live[:12]} stays live, with the adjustments of {origin}, as {adjusted.id[:12]}."
 
 
 def add_candidate(store: Store, model: Model, parent: str, review: dict[str, Any]) -> None:
-    """It takes the place of an earlier candidate."""
+    """It takes the place of an earlier candidate. If it has a base table of its own, it is its own root."""
     _write(store, model)
     with store.writing() as db:
+        root = model.id if store.base_table_path(model.id).exists() else root_of(db, parent)
         db.execute("UPDATE models SET candidate = false")
         db.execute(
             """INSERT INTO models VALUES (?1, ?2, ?3, ?4, true, ?5)
-               ON CONFLICT DO UPDATE SET time = ?2, parent = ?3, candidate = true, review = ?5""",
-            (model.id, timestamp(), parent, root_of(db, parent), json.dumps(review)),
+               ON CONFLICT DO UPDATE SET time = ?2, parent = ?3, root = ?4, candidate = true, review = ?5""",
+            (model.id, timestamp(), parent, root, json.dumps(review)),
         )
 
 
@@ -168,7 +190,30 @@ def _switch(db: Database, action: str, model: str, previous: int | None) -> None
     db.execute("UPDATE alarms SET ended = ? WHERE ended IS NULL", (now,))
 
 
+def _adjustment(store: Store, old_id: str, new: Model) -> Callable[[Model], Model] | None:
+    """What `wiperqc adjust` has done to a stored model, if that is all by which the `new` one differs."""
+    try:
+        old = stored_model(store, old_id)
+        is_other_rate = (new.false_alarm_rate, new.threshold) != (old.false_alarm_rate, old.threshold)
+
+        def adjust(model: Model) -> Model:
+            model = model.with_false_alarm_rate(new.false_alarm_rate) if is_other_rate else model
+            return model.with_limits(new.limits if new.limits != old.limits else model.limits)
+
+        return adjust if adjust(old).id == new.id else None
+    except WiperQCError:  # Its file is gone, or the new limits do not suit it.
+        return None
+
+
+def _enter(db: Database, model: str, parent: str | None, root: str) -> None:
+    db.execute("INSERT OR IGNORE INTO models VALUES (?, ?, ?, ?, false, NULL)", (model, timestamp(), parent, root))
+
+
 def _write(store: Store, model: Model) -> None:
-    if not (path := store.model_path(model.id)).exists():
-        save_model(model, path)
+    """Also over a file that is damaged, or that an earlier version wrote with other bytes than the model's own."""
+    path = store.model_path(model.id)
+    if not path.exists() or path.read_bytes() != model.content:
+        with replacing(path) as temporary:
+            temporary.write_bytes(model.content)
         sync_folder(path.parent)
+        _load.cache_clear()

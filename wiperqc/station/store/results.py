@@ -1,33 +1,59 @@
-"""Stored results: add one, read it back, and search them."""
+"""Stored results: add one, and read it back."""
 
 import json
 import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
-from datetime import date, datetime, time
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
 
+from wiperqc.archive import rebuild
 from wiperqc.dataset.folders import AUDIO_SUFFIXES
 from wiperqc.inspection.conditions import Conditions
-from wiperqc.inspection.result import Inspection
+from wiperqc.inspection.result import EXPLANATION, INVALID, Inspection
 from wiperqc.station.errors import NotFound
+from wiperqc.station.store.causes import cause_of
 from wiperqc.station.store.database import Database, timestamp
 
 UPLOAD, WATCH, POOL = "upload", "watch", "pool"
 LARGEST_ID = 2**63 - 1
-_LAST_CHARACTER = chr(0x10FFFF)
+FIRST, RETEST, MASTER = "first", "retest", "master"
+TAGS = "lot", "operator", "rig"
+_EXPLANATION = ", ".join(f"'$.{name}'" for name in EXPLANATION)
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """What comes with a recording. `file` is only ever shown."""
+    """What comes with a recording.
+
+    Attributes
+    ----------
+    file : str
+        Its name, which is only ever shown.
+    serial : str or None
+        The part's serial number.
+    conditions : Conditions
+        What it is judged under.
+    source : {"upload", "watch", "pool"}
+    tags : dict
+        Any of its `TAGS`.
+    arrived : datetime
+        When the station first saw it.
+    recorded : datetime or None
+        When it was made, if that was earlier.
+    fallback_serial : str or None
+        What stands in if no serial number is stated or scanned.
+    """
 
     file: str
     serial: str | None = None
     conditions: Conditions = field(default_factory=Conditions)
     source: str = UPLOAD
+    tags: Mapping[str, str] = field(default_factory=dict)
+    arrived: datetime = field(default_factory=lambda: datetime.now(UTC))
+    recorded: datetime | None = None
+    fallback_serial: str | None = None
 
     @property
     def suffix(self) -> str:
@@ -66,24 +92,32 @@ class Result:
     decision: str | None
     conditions: Conditions
     traits: dict[str, float]
-
-
-@dataclass(frozen=True)
-class Search:
-    """`serial` matches in any case, whole or up to a closing `*`. Both days are local, and included."""
-
-    serial: str | None = None
-    verdict: str | None = None
-    since: date | None = None
-    until: date | None = None
+    arrived: str
+    day: str
+    lot: str
+    operator: str
+    rig: str
+    take: str
+    final: str
+    cause: str
 
 
 def add_result(
-    db: Database, arrival: Arrival, inspection: Inspection, placement: Placement, traits: dict[str, float]
+    db: Database,
+    arrival: Arrival,
+    inspection: Inspection,
+    placement: Placement,
+    traits: dict[str, float],
+    is_master: bool = False,
 ) -> int:
     """Store a result, and give its number."""
+    recorded, whole = arrival.recorded or arrival.arrived, inspection.to_dict()
     row = {
-        "time": timestamp(),
+        "time": timestamp(recorded),
+        "arrived": timestamp(arrival.arrived),
+        "day": recorded.astimezone().date().isoformat(),
+        **{tag: arrival.tags.get(tag, "") for tag in TAGS},
+        "cause": cause_of(whole),
         "source": arrival.source,
         "file": arrival.file,
         "serial": arrival.serial,
@@ -97,11 +131,36 @@ def add_result(
         "conditions": json.dumps(asdict(arrival.conditions)),
         "traits": json.dumps(traits),
     }
+    if is_master:
+        row["take"] = MASTER
+    elif arrival.source != POOL and inspection.verdict != INVALID:
+        row |= _place_among_takes(db, row)
     places = ", ".join(f":{name}" for name in row)
     number = db.execute(f"INSERT INTO results ({', '.join(row)}) VALUES ({places})", row).lastrowid
     assert number is not None
-    db.execute("INSERT INTO inspections VALUES (?, ?)", (number, json.dumps(inspection.to_dict(), allow_nan=False)))
+    db.execute("INSERT INTO inspections VALUES (?, ?)", (number, json.dumps(whole, allow_nan=False)))
     return number
+
+
+def _place_among_takes(db: Database, row: Mapping[str, Any]) -> dict[str, str]:
+    """A new valid row's `take` and `final`. A part is a serial number in one group. Takes go by their times."""
+    of_part = "serial = :serial AND part_group = :part_group"
+    if not (
+        first := db.execute(f"SELECT id, time, final FROM results WHERE take = 'first' AND {of_part}", row).fetchone()
+    ):
+        return {"take": FIRST, "final": row["verdict"]}
+    if row["time"] < first["time"]:
+        db.execute("UPDATE results SET take = 'retest', final = '' WHERE id = ?", (first["id"],))
+        return {"take": FIRST, "final": first["final"]}
+    if not db.execute(f"SELECT 1 FROM results WHERE take = 'retest' AND {of_part} AND time > :time", row).fetchone():
+        db.execute("UPDATE results SET final = ? WHERE id = ?", (row["verdict"], first["id"]))
+    return {"take": RETEST}
+
+
+def mark_master(db: Database, serial: str) -> None:
+    """Take the results of this serial number out of the yield."""
+    query = "UPDATE results SET take = 'master', final = '' WHERE serial = ? AND take != 'master' AND source != 'pool'"
+    db.execute(query, (serial,))
 
 
 def as_results(rows: Iterable[sqlite3.Row]) -> list[Result]:
@@ -126,29 +185,8 @@ def result_object(db: Database, number: int) -> dict[str, Any]:
     """The object of `inspect --json`, and what the station knows besides. It never changes."""
     result = get_result(db, number)
     inspection = json.loads(db.execute("SELECT json FROM inspections WHERE result = ?", (number,)).fetchone()[0])
-    return {"id": number, "time": result.time, "serial": result.serial, "audit": result.audit, **inspection}
-
-
-def search_results(db: Database, search: Search, count: int, before: int | None = None) -> list[Result]:
-    """Newest first, starting after the result `before`. Several serial numbers fall in order, as in their index."""
-    keys = ["serial", "time", "id"] if search.serial else ["time", "id"]
-    terms: list[tuple[str, Any]] = []
-    if search.serial and search.serial.endswith("*"):
-        terms += [("serial >= ?", search.serial[:-1]), ("serial < ?", search.serial[:-1] + _LAST_CHARACTER)]
-    elif search.serial:
-        terms.append(("serial = ?", search.serial))
-    if search.verdict:
-        # The plus keeps SQLite off the verdict's index, where that of the serial number is far narrower.
-        terms.append(("+verdict = ?" if search.serial else "verdict = ?", search.verdict))
-    if search.since:
-        terms.append(("time >= ?", timestamp(datetime.combine(search.since, time.min))))
-    if search.until:
-        terms.append(("time <= ?", timestamp(datetime.combine(search.until, time.max))))
-    if before is not None:
-        terms.append(("({0}) < (SELECT {0} FROM results WHERE id = ?)".format(", ".join(keys)), before))
-    where = " AND ".join(term for term, _ in terms) or "true"
-    query = f"SELECT * FROM results WHERE {where} ORDER BY {' DESC, '.join(keys)} DESC LIMIT ?"
-    return as_results(db.execute(query, [*(value for _, value in terms), count]))
+    own = {"id": number, "time": result.time, "serial": result.serial, "audit": result.audit}
+    return own | {tag: getattr(result, tag) or None for tag in TAGS} | inspection
 
 
 def latest_of_line(db: Database, model: str, count: int) -> list[Result]:
@@ -157,17 +195,24 @@ def latest_of_line(db: Database, model: str, count: int) -> list[Result]:
     return as_results(db.execute(query, (model, count)))[::-1]
 
 
-def daily_counts(db: Database, count: int) -> dict[str, Counter[str]]:
-    """The line's verdicts on each of its latest days, newest first."""
-    query = """SELECT * FROM days WHERE day IN (SELECT DISTINCT day FROM days ORDER BY day DESC LIMIT ?)
-               ORDER BY day DESC"""
-    days = defaultdict[str, Counter[str]](Counter)
-    for day, verdict, number in db.execute(query, (count,)):
-        days[day][verdict] = number
-    return dict(days)
+def latest_arrivals(db: Database, count: int, rig: str | None = None) -> list[Result]:
+    """The line's results, or one rig's, newest first by when they arrived. One that was held back keeps its place."""
+    where = "source != 'pool'" + " AND rig != '' AND rig = :rig" * bool(rig)
+    query = f"SELECT * FROM results WHERE {where} ORDER BY arrived DESC, time DESC, id DESC LIMIT :count"
+    return as_results(db.execute(query, {"rig": rig, "count": count}))
 
 
-def is_stored(db: Database, sha256: str, file: str | None = None) -> bool:
-    """Whether this audio has a result; with `file`, under that name."""
-    query = "SELECT 1 FROM results WHERE sha256 = ? AND file = coalesce(?, file)"
-    return db.execute(query, (sha256, file)).fetchone() is not None
+def with_content(db: Database, sha256: str) -> list[Result]:
+    """The results of this audio."""
+    return as_results(db.execute("SELECT * FROM results WHERE sha256 = ?", (sha256,)))
+
+
+def is_stored(db: Database, sha256: str) -> bool:
+    """Whether this audio has a result."""
+    return db.execute("SELECT 1 FROM results WHERE sha256 = ?", (sha256,)).fetchone() is not None
+
+
+def stored_inspection(db: Database, number: int) -> Inspection:
+    """The result's `Inspection.brief`."""
+    query = f"SELECT json_remove(json, {_EXPLANATION}) FROM inspections WHERE result = ?"
+    return rebuild(Inspection, json.loads(db.execute(query, (number,)).fetchone()[0]), {})

@@ -20,16 +20,19 @@ GOOD, FAULTY, BAD_RECORDING, UNDO = "good", "faulty", "bad_recording", "undo"
 DOUBTFUL_LANE, POOL_LANE, FAILED_LANE = range(3)
 _AUDIT_EVERY = 4  # Places in the queue, so that a backlog of flagged parts cannot starve the audit.
 _RECENT_DECISIONS = 1000
+_DECISIONS = "SELECT id, time, answer, kind, note, expert FROM decisions"
 
 
 @dataclass(frozen=True)
 class Decision:
-    """One answer of an expert. Only a faulty part has a `kind`."""
+    """One answer of an `expert`, or an undo. Only a faulty part has a `kind`."""
 
+    id: int
     time: str
     answer: str
     kind: str | None
     note: str | None
+    expert: str | None
 
 
 def place(inspection: Inspection, drawn_for_audit: bool) -> Placement:
@@ -59,25 +62,64 @@ def tallies(db: Database) -> dict[str, int]:
     return dict(db.execute("SELECT * FROM tallies").fetchone())
 
 
-def decide(db: Database, number: int, answer: str, kind: str | None = None, note: str | None = None) -> Decision:
-    """A later answer replaces an earlier one, and `undo` withdraws it. The history keeps them all."""
-    result = get_result(db, number)
+def decide(
+    db: Database,
+    number: int,
+    answer: str,
+    kind: str | None = None,
+    note: str | None = None,
+    expert: str | None = None,
+    seen: int | None = None,
+) -> Decision:
+    """A later answer replaces an earlier one, and `undo` brings back what stood before. The history keeps them all.
+
+    A `kind` or `note` of None keeps that of the standing decision, and an empty one clears it. With `seen`, the number
+    of the result's last decision as the expert saw it or else 0, the answer is refused if there has been another since.
+    """
+    result, standing, history = get_result(db, number), standing_decision(db, number), decisions_on(db, number)
     if kind and answer != FAULTY:
         raise WiperQCError(f"result {number}: only a faulty part has a kind; leave it out")
-    if answer == UNDO and result.decision is None:
-        raise Conflict(f"result {number}: it has no decision to undo")
+    if seen is not None and history and seen != history[-1].id:
+        step = (
+            "withdrawn a decision" if history[-1].answer == UNDO else f"decided {history[-1].answer.replace('_', ' ')}"
+        )
+        raise Conflict(f"result {number}: {history[-1].expert or 'someone'} has {step} meanwhile; look at it again")
     if result.verdict == INVALID and answer in (GOOD, FAULTY):
         raise Conflict(f"result {number}: an invalid recording says nothing about the part; record it again")
-    decision = Decision(timestamp(), answer, kind or None, (note or "").strip() or None)
-    db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?)", (number, *vars(decision).values()))
-    db.execute("UPDATE results SET decision = nullif(?, 'undo') WHERE id = ?", (answer, number))
-    return decision
+    if answer == UNDO:
+        if standing is None:
+            raise Conflict(f"result {number}: it has no decision to undo")
+        if (standing.expert or "").casefold() != (expert or "").casefold():
+            raise Conflict(
+                f"result {number}: the decision is {standing.expert or 'another'}'s; decide again to overrule it"
+            )
+    elif standing:
+        kind = standing.kind if kind is None and answer == FAULTY else kind
+        note = standing.note if note is None else note
+    row = number, timestamp(), answer, kind or None, (note or "").strip() or None, expert
+    own = db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)", row).lastrowid
+    stands = _stood_before(db, number, standing.id) if standing and answer == UNDO else own
+    db.execute("UPDATE decisions SET stands = ? WHERE id = ?", (stands, own))
+    db.execute(
+        "UPDATE results SET decision = (SELECT answer FROM decisions WHERE id = ?) WHERE id = ?", (stands, number)
+    )
+    return decisions_on(db, number)[-1]
 
 
 def decisions_on(db: Database, number: int) -> list[Decision]:
     """Oldest first."""
-    query = "SELECT time, answer, kind, note FROM decisions WHERE result = ? ORDER BY id"
-    return [Decision(**row) for row in db.execute(query, (number,))]
+    return [Decision(**row) for row in db.execute(f"{_DECISIONS} WHERE result = ? ORDER BY id", (number,))]
+
+
+def standing_decision(db: Database, number: int, before: int = LARGEST_ID) -> Decision | None:
+    """The one that holds on this result, or that held before the decision with the number `before`."""
+    row = db.execute(f"{_DECISIONS} WHERE id = ?", (_stood_before(db, number, before),)).fetchone()
+    return row and Decision(**row)
+
+
+def _stood_before(db: Database, number: int, decision: int) -> int | None:
+    query = "SELECT stands FROM decisions WHERE result = ? AND id < ? ORDER BY id DESC LIMIT 1"
+    return next((stands for (stands,) in db.execute(query, (number, decision))), None)
 
 
 def recent_kinds(db: Database) -> list[str]:
@@ -88,7 +130,7 @@ def recent_kinds(db: Database) -> list[str]:
 
 def fault_name(db: Database, number: int) -> str:
     """The name that the standing decision on this result gives to its fault, or ""."""
-    kind = decisions_on(db, number)[-1].kind
+    kind = standing.kind if (standing := standing_decision(db, number)) else None
     return "" if kind in (None, NAMELESS) else str(kind)
 
 
@@ -99,11 +141,12 @@ def last_decision(db: Database) -> int:
 
 def changed_since(db: Database, decision: int) -> list[int]:
     """The results that had an answer as of this decision, and now have another one or none."""
-    query = """SELECT now.result FROM decisions AS now JOIN decisions AS earlier
-               ON earlier.id = (SELECT max(id) FROM decisions WHERE result = now.result AND id <= ?1)
-               WHERE now.id > ?1 AND now.id = (SELECT max(id) FROM decisions WHERE result = now.result)
-               AND earlier.answer != 'undo' AND (earlier.answer != now.answer OR earlier.kind IS NOT now.kind)"""
-    return sorted(number for (number,) in db.execute(query, (decision,)))
+    changed = []
+    for (number,) in db.execute("SELECT DISTINCT result FROM decisions WHERE id > ? ORDER BY result", (decision,)):
+        then, now = standing_decision(db, number, decision + 1), standing_decision(db, number)
+        if then and (not now or (then.answer, then.kind) != (now.answer, now.kind)):
+            changed.append(number)
+    return changed
 
 
 def decided_results(db: Database) -> list[Result]:

@@ -3,13 +3,61 @@
 Every query of a page runs on an index or on the tallies, so that pages do not slow down as results pile up.
 """
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
+OLDEST_SQLITE = (3, 35)  # For an upsert that names no index.
 APPLICATION_ID = int.from_bytes(b"wpqc")
 
-SCHEMA = """
+# The columns that version 2 has added, by table. The migration adds the same, in the same order.
+ADDED_COLUMNS = {
+    "results": [
+        "arrived TEXT NOT NULL DEFAULT ''",  # When the station first saw it.
+        "day TEXT NOT NULL DEFAULT ''",
+        "lot TEXT NOT NULL DEFAULT ''",
+        "operator TEXT NOT NULL DEFAULT ''",
+        "rig TEXT NOT NULL DEFAULT ''",
+        "take TEXT NOT NULL DEFAULT ''",  # first, retest or master. Empty for an invalid take of a part, or the pool.
+        "final TEXT NOT NULL DEFAULT ''",  # With a part's first take, the verdict on its last.
+        "cause TEXT NOT NULL DEFAULT ''",  # A few words for why it did not pass.
+    ],
+    "decisions": [
+        "expert TEXT",
+        "stands INTEGER",  # The decision that holds after this step: itself, or what an undo has brought back.
+    ],
+    "watched": ["sha256 TEXT"],  # Of what the file last held.
+    "alarms": [
+        "first INTEGER",  # With `last`, the results that it concerns.
+        "last INTEGER",
+        "acknowledged TEXT",  # By whom.
+        "ended_by TEXT",  # changeover, if the line has moved on to another group.
+    ],
+}
+TOTALED = "day", "part_group", "lot", "operator", "rig", "verdict", "take", "final", "cause"
+
+
+def _count(row: str, change: int) -> str:
+    values = ", ".join(f"{row}.{column}" for column in TOTALED)
+    return f"INSERT INTO totals VALUES ({values}, {change}) ON CONFLICT DO UPDATE SET count = count + {change};"
+
+
+ADDED_IN_2 = f"""
+CREATE INDEX results_by_arrival ON results (arrived, time) WHERE source != 'pool';
+CREATE INDEX results_by_rig ON results (rig, arrived, time) WHERE source != 'pool' AND rig != '';
+CREATE INDEX results_by_lot ON results (lot, time) WHERE lot != '';
+CREATE INDEX first_takes ON results (serial, part_group) WHERE take = 'first' AND serial IS NOT NULL;
+
+-- How many results of the line have each combination of these columns.
+CREATE TABLE totals (
+    {", ".join(f"{column} TEXT" for column in TOTALED)}, count INTEGER NOT NULL, PRIMARY KEY ({", ".join(TOTALED)})
+) WITHOUT ROWID;
+CREATE TRIGGER total_arrival AFTER INSERT ON results WHEN new.source != 'pool' BEGIN {_count("new", 1)} END;
+CREATE TRIGGER total_change AFTER UPDATE OF take, final ON results BEGIN {_count("old", -1)} {_count("new", 1)} END;
+"""
+_ADDED = {table: ", ".join(columns) for table, columns in ADDED_COLUMNS.items()}
+
+SCHEMA = f"""
 CREATE TABLE results (
     id INTEGER PRIMARY KEY,
-    time TEXT NOT NULL,
+    time TEXT NOT NULL,         -- when it was recorded: that of a watched file, or else that of its arrival
     source TEXT NOT NULL,       -- upload, watch or pool
     file TEXT NOT NULL,
     serial TEXT COLLATE NOCASE,
@@ -24,7 +72,8 @@ CREATE TABLE results (
     urgency REAL,
     decision TEXT,              -- the answer that stands
     conditions TEXT NOT NULL,   -- JSON
-    traits TEXT NOT NULL        -- JSON: what the drift alarm follows
+    traits TEXT NOT NULL,       -- JSON: what the drift alarm follows
+    {_ADDED["results"]}
 );
 CREATE INDEX results_by_time ON results (time);
 CREATE INDEX results_by_serial ON results (serial, time) WHERE serial IS NOT NULL;
@@ -45,11 +94,12 @@ CREATE TABLE decisions (
     time TEXT NOT NULL,
     answer TEXT NOT NULL,
     kind TEXT,
-    note TEXT
+    note TEXT,
+    {_ADDED["decisions"]}
 );
 CREATE INDEX decisions_by_result ON decisions (result);
 
-CREATE TABLE watched (name TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE watched (name TEXT PRIMARY KEY, stamp TEXT NOT NULL, {_ADDED["watched"]}) WITHOUT ROWID;
 
 CREATE TABLE models (
     id TEXT PRIMARY KEY,
@@ -64,7 +114,7 @@ CREATE TABLE models (
 CREATE TABLE switches (
     id INTEGER PRIMARY KEY,
     time TEXT NOT NULL,
-    action TEXT NOT NULL,       -- given, accepted or rolled back
+    action TEXT NOT NULL,       -- given, accepted, adjusted or rolled back
     model TEXT NOT NULL REFERENCES models,
     previous INTEGER REFERENCES switches  -- the switch that a rollback returns to
 );
@@ -76,15 +126,12 @@ CREATE TABLE alarms (
     result INTEGER NOT NULL REFERENCES results,
     model TEXT NOT NULL REFERENCES models,
     part_group TEXT,            -- null for the alarm about invalid recordings
-    message TEXT NOT NULL
+    message TEXT NOT NULL,
+    {_ADDED["alarms"]}
 );
 CREATE INDEX alarms_ringing ON alarms (model) WHERE ended IS NULL;
 
-CREATE TABLE days (day TEXT, verdict TEXT, count INTEGER NOT NULL, PRIMARY KEY (day, verdict)) WITHOUT ROWID;
-CREATE TRIGGER tally_day AFTER INSERT ON results WHEN new.source != 'pool' BEGIN
-    INSERT INTO days VALUES (date(new.time, 'localtime'), new.verdict, 1) ON CONFLICT DO UPDATE SET count = count + 1;
-END;
-
+{ADDED_IN_2}
 CREATE TABLE tallies (waiting INTEGER NOT NULL, decided INTEGER NOT NULL);
 INSERT INTO tallies VALUES (0, 0);
 CREATE TRIGGER tally_arrival AFTER INSERT ON results WHEN new.audit OR new.lane IS NOT NULL BEGIN

@@ -1,5 +1,6 @@
 """Put the routes behind the guard, and turn errors into answers."""
 
+import mimetypes
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from starlette.exceptions import HTTPException
 from wiperqc.errors import WiperQCError
 from wiperqc.station.errors import Conflict, NotFound, StoreError
 from wiperqc.station.line.intake import log
-from wiperqc.station.web import api, pages
+from wiperqc.station.web import access, api, pages, review_pages
 from wiperqc.station.web.guard import Guard, wants_page
+from wiperqc.station.web.layout import FRAMED_POLICY, page
 from wiperqc.station.web.service import Service
+from wiperqc.station.web.uploads import UploadTracker
 from wiperqc.version import __version__
 
 _STATUSES = {NotFound: 404, Conflict: 409, StoreError: 507}
@@ -29,9 +32,13 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPI(title="wiperqc station", version=__version__, docs_url=None, redoc_url=None)
     app.state.service = service
     app.include_router(api.router, responses={"default": _ERROR})
-    app.include_router(pages.router)
+    for router in pages.router, review_pages.router, access.router:
+        app.include_router(router)
+    # On Windows, other programs leave wrong types in the registry, and a browser runs no script that is called text.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=Path(__file__).parents[1] / "static"))
     app.add_middleware(Guard, rules=service.rules)
+    app.add_middleware(UploadTracker, activity=service.station.activity)
     app.exception_handler(WiperQCError)(_own_error)
     app.exception_handler(RequestValidationError)(_bad_input)
     app.exception_handler(HTTPException)(_http_error)
@@ -58,5 +65,8 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
 
 def _answer(request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
     if wants_page(request):
-        return pages.page("error", status, detail=detail)
+        response = page("error", status, detail=detail, is_framed=request.headers.get("sec-fetch-dest") == "iframe")
+        if request.url.path.endswith("/report"):
+            response.headers["Content-Security-Policy"] = FRAMED_POLICY
+        return response
     return JSONResponse({"detail": detail}, status, headers)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wiperqc.model.contents import Model
+from wiperqc.station.line.master import Control
 from wiperqc.station.store.results import Result
 
 _MEDIAN_OF = 15
@@ -54,3 +55,14 @@ def score_chart(model: Model, results: Sequence[Result]) -> Chart | None:
     return Chart(
         dots, [(dot.x, y(score)) for dot, score in medians], y(model.threshold), y(model.fail_threshold), times
     )
+
+
+def control_chart(control: Control) -> tuple[list[Dot], float, float]:
+    """A master part's runs, and the top and the height of the band that its first runs allow."""
+    reach = 1.15 * max(control.reach, *(abs(value - control.center) for _, value in control.runs))
+    places = max(len(control.runs), _FEWEST_PLACES)
+    dots = [
+        Dot(round(100 * (i + 0.5) / places, 2), round(50 - 50 * (value - control.center) / reach, 2), result)
+        for i, (result, value) in enumerate(control.runs)
+    ]
+    return dots, round(50 - 50 * control.reach / reach, 2), round(100 * control.reach / reach, 2)

@@ -7,7 +7,7 @@ import secrets
 import socket
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -18,7 +18,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from wiperqc.errors import WiperQCError
 from wiperqc.station import defaults
 
-TOKEN_COOKIE = "wiperqc_session"
 SHORTEST_TOKEN = 16
 _OTHER_BODY_BYTES = 2**16
 _OPEN_PATHS = ("/login", "/static/")
@@ -40,6 +39,11 @@ def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
     return host.lower() == "localhost"
+
+
+def cookie_name(request: Request, purpose: str) -> str:
+    """A browser gives a host's cookies to all its ports, so each station names its own after its port."""
+    return f"wiperqc_{purpose}_{request.url.port or request.url.scheme}"
 
 
 def wants_page(request: Request) -> bool:
@@ -139,12 +143,13 @@ class Guard:
             return None
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         has_session = secrets.compare_digest(
-            request.cookies.get(TOKEN_COOKIE, "").encode(), self.rules.session.encode()
+            request.cookies.get(cookie_name(request, "session"), "").encode(), self.rules.session.encode()
         )
         if has_session or (scheme.lower() == "bearer" and self.rules.is_token(token)):
             return None
         if wants_page(request):
-            return RedirectResponse("/login", 303)
+            link = request.url.path + f"?{request.url.query}" * bool(request.url.query)
+            return RedirectResponse("/login" + f"?{urlencode({'next': link})}" * (link != "/"), 303)
         return _refusal(401, "the token is missing or wrong; send it as a bearer token", {"WWW-Authenticate": "Bearer"})
 
     def _too_much(self, request: Request, most_bytes: int) -> Response | None:

@@ -1,106 +1,80 @@
-"""The pages for people. They only read; their script sends every change to the API."""
+"""The pages of the line, its results and its models. They only read; their scripts send every change to the API."""
 
-from collections import Counter
-from datetime import datetime
-from typing import Annotated, Any
+from datetime import date
+from typing import Annotated
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Form, Query, Request
-from fastapi.responses import HTMLResponse, RedirectResponse, Response
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import Response
 
-from wiperqc.inspection.recording import inspect_file
 from wiperqc.inspection.result import FAIL, INVALID, PASS, REVIEW
-from wiperqc.labels import UNLABELED
-from wiperqc.report.pages import content_policy, render
-from wiperqc.station.errors import Conflict
 from wiperqc.station.line.alarms import latest_alarms, recent_shifts, ringing
 from wiperqc.station.line.drift import FEWEST_RECENT, FEWEST_REFERENCES, usual_traits
-from wiperqc.station.store import models, review
-from wiperqc.station.store.database import Database
-from wiperqc.station.store.results import daily_counts, get_result, latest_of_line, search_results
+from wiperqc.station.line.master import latest_checks
+from wiperqc.station.line.screen import screen_of
+from wiperqc.station.store import models
+from wiperqc.station.store.results import TAGS, latest_arrivals, latest_of_line
+from wiperqc.station.store.search import search_results
+from wiperqc.station.store.yields import BY, latest_days, totals_by
 from wiperqc.station.web.api import PAGE_LENGTH
-from wiperqc.station.web.chart import score_chart
+from wiperqc.station.web.chart import control_chart, score_chart
 from wiperqc.station.web.export import summary_of
-from wiperqc.station.web.guard import TOKEN_COOKIE
-from wiperqc.station.web.inputs import LONGEST_KIND, LONGEST_NAME, LONGEST_NOTE, PagedFilters
+from wiperqc.station.web.inputs import LONGEST_NAME, PagedFilters, YieldFilters
+from wiperqc.station.web.layout import page, station_page
 from wiperqc.station.web.reference import operations
-from wiperqc.station.web.service import Running, Service
+from wiperqc.station.web.service import Running
 from wiperqc.training.findings import findings
-lazy from wiperqc.report.recording import recording_page
 
-_CHARTED, _DAYS, _QUEUE_SHOWN, _HISTORY, _LATEST = 300, 14, 20, 10, 5
+_CHARTED, _DAYS, _HISTORY, _LATEST = 300, 14, 10, 5
 _VERDICTS = (PASS, REVIEW, FAIL, INVALID)
-_LANES = {review.DOUBTFUL_LANE: "doubtful", review.POOL_LANE: "pool", review.FAILED_LANE: "failed"}
 router = APIRouter(include_in_schema=False)
-
-
-def page(name: str, status: int = 200, **context: Any) -> Response:
-    """The station's template of this name, as a response."""
-    return HTMLResponse(render(f"station/templates/{name}.html", page=name, local=_local, **context), status)
 
 
 @router.get("/")
 def line(service: Running) -> Response:
-    """The line: its latest parts, yield, scores and drift."""
+    """The line: its latest parts, yield, scores, drift and master parts."""
+    station = service.station
     with service.store.reading() as db:
         model = models.stored_model(service.store, models.live_id(db))
         latest = latest_of_line(db, model.id, _CHARTED)
         groups = sorted({result.part_group for result in latest if result.score is not None})
-        return _station_page(
+        checks = {serial: latest_checks(db, serial) for serial in station.masters}
+        return station_page(
             "line",
             service,
             db,
             model=model,
-            value_names=[name for name in model.sheet_columns if name not in service.station.conditions.values],
-            usual_group=service.station.conditions.group,
+            value_names=[name for name in model.sheet_columns if name not in station.conditions.values],
+            usual_group=station.conditions.group,
+            tags={tag: station.tags.get(tag, "") for tag in TAGS},
             longest_name=LONGEST_NAME,
             verdicts=_VERDICTS,
-            days={day: (counts, _yield(counts)) for day, counts in daily_counts(db, _DAYS).items()},
+            days=totals_by(db, latest_days(db, _DAYS), "day")[0],
             chart=score_chart(model, latest),
-            latest=[summary_of(db, result) for result in latest[: -_LATEST - 1 : -1]],
+            latest=[summary_of(db, result) for result in latest_arrivals(db, _LATEST)],
             shifts={group: recent_shifts(db, model, group) for group in groups},
             unwatched=[group for group in groups if not usual_traits(model, group)],
             fewest={"recent": FEWEST_RECENT, "references": FEWEST_REFERENCES},
             history=latest_alarms(db, _HISTORY),
+            checks=checks,
+            control_chart=control_chart,
+            today=date.today().isoformat(),
         )
 
 
-@router.get("/review")
-@router.get("/review/{id}")
-def review_page(service: Running, id: int | None = None) -> Response:
-    """The queue, with one result to decide on. By default that is its first."""
+@router.get("/operator")
+def operator(rig: str = "") -> Response:
+    """The screen to sort parts by. It starts without a verdict, which only its script can bring and take away."""
+    return page("operator", rig=rig, longest_name=LONGEST_NAME)
+
+
+@router.get("/operator/screen")
+def screen(service: Running, rig: str = "") -> Response:
+    """What the screen shows now, as a piece of a page."""
+    busy = [*service.station.activity.uploads, *(service.watcher.waiting if service.watcher else [])]
     with service.store.reading() as db:
-        queue = review.queue(db, _QUEUE_SHOWN)
-        shown = get_result(db, id) if id is not None else next(iter(queue), None)
-        model = models.stored_model(service.store, models.live_id(db))
-        return _station_page(
-            "review",
-            service,
-            db,
-            queue=queue,
-            shown=shown,
-            history=review.decisions_on(db, shown.id) if shown else [],
-            lanes=_LANES,
-            kinds=review.USUAL_KINDS,
-            own_kinds=sorted({*review.recent_kinds(db), *model.references.faults} - {"", *review.USUAL_KINDS}),
-            longest_kind=LONGEST_KIND,
-            longest_note=LONGEST_NOTE,
-            has_pool=UNLABELED in model.references.labels,
-        )
-
-
-@router.get("/results/{id}/report")
-def report(service: Running, id: int) -> Response:
-    """Made anew from the stored audio, by the model that judged it."""
-
-    with service.store.reading() as db:
-        result = get_result(db, id)
-    model, audio = models.stored_model(service.store, result.model), service.store.stored_audio(id, result.suffix)
-    detailed = inspect_file(model, audio, result.conditions, result.file)
-    if detailed.inspection.sha256 != result.sha256:
-        raise Conflict(f"{audio}: has changed since it was judged; restore it from a backup")
-    policy = content_policy("player.js") + "; frame-ancestors 'self'"
-    return HTMLResponse(recording_page(model, detailed), headers={"Content-Security-Policy": policy})
+        shown = screen_of(db, service.station, service.watcher, busy, rig)
+        return page("screen", screen=shown, alarms=ringing(db, models.live_id(db)))
 
 
 @router.get("/search")
@@ -108,15 +82,38 @@ def search(service: Running, filters: Annotated[PagedFilters, Query()]) -> Respo
     """The results that match the filters."""
     with service.store.reading() as db:
         found = search_results(db, filters.search, PAGE_LENGTH + 1, filters.before)
-        return _station_page(
+        return station_page(
             "search",
             service,
             db,
             filters=filters,
+            groups=models.stored_model(service.store, models.live_id(db)).groups,
             query=urlencode(filters.model_dump(exclude={"before"}, exclude_none=True)),
             verdicts=_VERDICTS,
             rows=[summary_of(db, result) for result in found[:PAGE_LENGTH]],
             has_more=len(found) > PAGE_LENGTH,
+        )
+
+
+@router.get("/yield")
+def yield_page(service: Running, filters: Annotated[YieldFilters, Query()]) -> Response:
+    """Yield by day, lot, operator, rig or group, and the causes of rejects. By default, those of the latest days."""
+    with service.store.reading() as db:
+        if not (filters.since or filters.until or filters.lot):
+            filters = filters.model_copy(update={"since": latest_days(db, _DAYS).since})
+        rows, overall = totals_by(db, filters.search, filters.by)
+        chosen = filters.model_dump(exclude={"by"}, exclude_none=True)
+        return station_page(
+            "yield",
+            service,
+            db,
+            filters=filters,
+            groups=models.stored_model(service.store, models.live_id(db)).groups,
+            ways=BY,
+            verdicts=_VERDICTS,
+            rows=rows,
+            overall=overall,
+            link=lambda **more: f"/search?{urlencode(chosen | more)}",
         )
 
 
@@ -126,7 +123,7 @@ def model_page(service: Running) -> Response:
     is_retraining = service.background.is_retraining
     with service.store.reading() as db:
         live, waiting = models.stored_model(service.store, models.live_id(db)), models.candidate(db)
-        return _station_page(
+        return station_page(
             "model",
             service,
             db,
@@ -146,36 +143,4 @@ def docs(service: Running, request: Request) -> Response:
     """The API's reference."""
     with service.store.reading() as db:
         context = {"operations": operations(request.app.openapi()), "rules": service.rules, "address": request.base_url}
-        return _station_page("docs", service, db, **context)
-
-
-@router.get("/login")
-def login_page(service: Running) -> Response:
-    """Ask for the token, if the station has one."""
-    return page("login", is_wrong=False) if service.rules.token else RedirectResponse("/", 303)
-
-
-@router.post("/login")
-def log_in(service: Running, request: Request, token: Annotated[str, Form()] = "") -> Response:
-    """Give the browser a session for the right token."""
-    if not service.rules.is_token(token.strip()):
-        return page("login", 401, is_wrong=True)
-    response = RedirectResponse("/", 303)
-    response.set_cookie(TOKEN_COOKIE, service.rules.session, httponly=True, secure=request.url.scheme == "https")
-    return response
-
-
-def _station_page(name: str, service: Service, db: Database, **context: Any) -> Response:
-    """With what every page shows: the queue's length, and whatever needs attention."""
-    alarms = ringing(db, models.live_id(db))
-    return page(name, tallies=review.tallies(db), alarms=alarms, problems=service.watch_problems, **context)
-
-
-def _yield(counts: Counter[str]) -> float | None:
-    """An invalid recording says nothing about its part, so it does not count."""
-    judged = counts.total() - counts[INVALID]
-    return counts[PASS] / judged if judged else None
-
-
-def _local(timestamp: str, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
-    return datetime.fromisoformat(timestamp).astimezone().strftime(pattern)
+        return station_page("docs", service, db, **context)

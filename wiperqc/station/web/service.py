@@ -11,6 +11,7 @@ from wiperqc.station.learning.background import Background
 from wiperqc.station.line.intake import Station
 from wiperqc.station.line.watcher import Watcher
 from wiperqc.station.store.database import Store
+from wiperqc.station.web.desks import Claims
 from wiperqc.station.web.guard import Rules
 
 _MOST_JUDGES = 4  # More threads would add memory and no speed.
@@ -25,6 +26,7 @@ class Service:
     background: Background
     watcher: Watcher | None = None
     judges: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(min(os.cpu_count() or 1, _MOST_JUDGES)))
+    claims: Claims = field(default_factory=Claims)
 
     @property
     def store(self) -> Store:
