@@ -24,7 +24,8 @@ from wiperqc.quality.roughness import roughness_over_time
 from wiperqc.simulator import simulate_recording
 
 RATE = 48_000
-PEER_PIECE_S = 10  # On ten minutes at once, MoSQITo's loudness would take over 20 GB.
+# On ten minutes at once, MoSQITo would take half an hour and many GB. So it gets a few pieces, and its time is scaled.
+PEER_PIECE_S, PEER_PIECES = 10, 3
 NAMES = "loudness_sone", "sharpness_acum", "loudness_n5_sone", "roughness_asper"
 
 
@@ -59,7 +60,8 @@ def timings(seconds: int) -> dict[str, str]:
     sound = at_level(simulate_recording(5, seconds=seconds, rate=RATE).samples, 65)
     own = [seconds_of(each, [sound], 3) for each in (loudness_over_time, roughness_over_time)]
     pieces = np.split(sound.astype(float), max(seconds // PEER_PIECE_S, 1))
-    peer = [seconds_of(each, pieces) for each in (sq_metrics.loudness_zwtv, sq_metrics.roughness_dw)]
+    timed, peers = pieces[:PEER_PIECES], (sq_metrics.loudness_zwtv, sq_metrics.roughness_dw)
+    peer = [seconds_of(each, timed) * len(pieces) / len(timed) for each in peers]
     whole = seconds_of(lambda samples, rate: wiperqc.measure(samples, sample_rate=rate, sensitivity=1), [sound], 3)
     times = {"Loudness": own[0], "Roughness": own[1], "MoSQITo's loudness": peer[0], "MoSQITo's roughness": peer[1]}
     ratio = {"Both, times as fast": f"{sum(peer) / sum(own):.0f}", "All of `measure`": f"{whole:.3g} s"}

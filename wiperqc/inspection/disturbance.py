@@ -37,9 +37,8 @@ def judge_undisturbed(model: Model, signal: Signal, brief: Brief) -> Judgement:
 
     recording, cycle_s = signal.recording, model.acoustics.norms[brief.group or 0].cycle_s
     # Shorter scraps may all miss one place in the wipe.
-    clean_s = np.diff(np.r_[recording.offset_s, signal.disturbed_s.ravel(), recording.offset_s + recording.duration_s])[
-        ::2
-    ]
+    edges_s = np.r_[recording.offset_s, signal.disturbed_s.ravel(), recording.offset_s + recording.duration_s]
+    clean_s = np.diff(edges_s)[::2]
     if signal.patches is None or clean_s[clean_s >= cycle_s].sum() < _FEWEST_CYCLES * cycle_s:
         raise InvalidRecording(
             f"noise from outside covers {recording.duration_s - clean_s.sum():.1f} of its {recording.duration_s:.1f} "

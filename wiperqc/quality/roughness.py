@@ -32,7 +32,7 @@ _NEPERS_PER_DB = np.log(10) / 20
 _FRAMES_AT_ONCE = 8  # Their channels fit the processor's cache.
 # The first channel of each run, its samples in a frame, and whether it is rectified. Rectifying a low channel makes
 # harmonics that count as modulation. In the others, the magnitude of the analytic signal gives the same envelope.
-_RUNS = (0, 512, True), (10, 1024, True), (16, 256, False), (34, 512, False), (42, 1024, False)
+_RUNS = (0, 512, True), (10, 1024, True), (16, 1024, False), (38, 2048, False)
 _FULL_BAND_RATE = 32_000
 _REACH_BARK = 3.0  # Of a channel's lower slope.
 

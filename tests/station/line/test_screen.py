@@ -2,6 +2,7 @@ import io
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pandas as pd
 import pytest
 import soundfile
@@ -107,4 +108,7 @@ def test_a_master_part_checks_the_rig_and_is_no_part_of_the_line(station, client
     assert (shown(station).state, shown(station).text) == ("master", "It is as in its first runs.")
     send(station, as_wav(1.25 * soundfile.read(io.BytesIO(fine))[0]), "M1")
     assert shown(station).state == "check" and "1.9 dB louder than in its first runs" in shown(station).text
+    sound = soundfile.read(io.BytesIO(fine))[0]
+    send(station, as_wav(sound + 0.3 * sound.std() * np.sin(np.arange(len(sound)))), "M1")
+    assert shown(station).state == "check" and "Its verdict is fail" in shown(station).text
     assert client.get("/totals").json() == {} and client.get("/queue").json() == []

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wiperqc.inspection.result import FAIL, PASS
 from wiperqc.station.line.drift import TRAITS, Trait
 from wiperqc.station.store.database import Database
 from wiperqc.station.store.results import Result, as_results, get_result
@@ -30,11 +31,15 @@ class Control:
 
 @dataclass(frozen=True)
 class MasterCheck:
-    """A master part on one rig and in one group. `count` is that of its runs, up to one more than `FIRST_RUNS`."""
+    """A master part on one rig and in one group. `count` is that of its runs, up to one more than `FIRST_RUNS`.
+
+    `verdicts` are those that the latest run's model gave to the first runs.
+    """
 
     latest: Result
     count: int
     controls: list[Control]
+    verdicts: set[str]
 
     @property
     def problem(self) -> str | None:
@@ -43,6 +48,9 @@ class MasterCheck:
             if each.runs[-1][0].id == self.latest.id and abs(each.change) > each.reach:
                 how = f"{abs(each.change):.2g} {each.trait.unit} {each.trait.words[each.change > 0]}"
                 return f"It is {how} than in its first runs. Check {each.trait.suspects}."
+        # A known fault can be a master part too, and must then go on failing.
+        if self.count > FIRST_RUNS and (self.latest.verdict, *self.verdicts) in ((PASS, FAIL), (FAIL, PASS)):
+            return f"Its verdict is {self.latest.verdict}, unlike in its first runs. Check the rig and the part."
         return None
 
     @property
@@ -62,14 +70,14 @@ def master_check(db: Database, run: Result) -> MasterCheck:
         as_results(db.execute(query.format(way), (*key, count)))
         for way, count in (("", FIRST_RUNS), ("DESC", _CHARTED))
     )
-    controls = []
+    controls, verdicts = [], {each.verdict for each in first if each.model == run.model}
     # The score is left out, as it changes with the model.
     for name, trait in ((name, trait) for name, trait in TRAITS.items() if trait.unit):
         usual = [each.traits[name] for each in first if name in each.traits]
         if usual and (runs := [(each, each.traits[name]) for each in reversed(latest) if name in each.traits]):
             spread = float(np.std(usual, ddof=1)) if len(usual) > 1 else 0
             controls.append(Control(trait, float(np.mean(usual)), max(_DEVIATIONS * spread, trait.least_change), runs))
-    return MasterCheck(run, min(len(latest), FIRST_RUNS + 1), controls)
+    return MasterCheck(run, min(len(latest), FIRST_RUNS + 1), controls, verdicts)
 
 
 def latest_checks(db: Database, serial: str) -> list[MasterCheck]:

@@ -190,8 +190,8 @@ def result_object(db: Database, number: int) -> dict[str, Any]:
 
 
 def latest_of_line(db: Database, model: str, count: int) -> list[Result]:
-    """What this model judged last, oldest first."""
-    query = "SELECT * FROM results WHERE model = ? AND source != 'pool' ORDER BY id DESC LIMIT ?"
+    """The parts that this model judged last, oldest first."""
+    query = "SELECT * FROM results WHERE model = ? AND source != 'pool' AND take != 'master' ORDER BY id DESC LIMIT ?"
     return as_results(db.execute(query, (model, count)))[::-1]
 
 
