@@ -108,3 +108,17 @@ def test_a_lot_gets_one_line_a_part_and_details_on_request(run, simulated, model
     arguments = "inspect", simulated / "new", "--model", model_path
     assert len(run(*arguments).stdout.splitlines()) == 8
     assert run(*arguments, "--details").stdout.count("nearest in training") == 8
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="only Linux has a device that is always full")
+def test_a_full_disk_behind_standard_output_is_an_error_and_no_verdict(simulated, model_path):
+    command = [sys.executable, "-m", "wiperqc", "inspect", simulated / "new", "--model", model_path]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1 and "No space left" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_folder_that_cannot_be_written_is_named(run):
+    Path("file").touch()
+    done = run("simulate", "-o", "file/set", "--seconds", 3)
+    assert done.exit_code == 1 and "file" in done.stderr

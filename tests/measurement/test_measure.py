@@ -90,3 +90,13 @@ def test_an_unusable_recording_has_its_cause_and_costs_no_other(run, tmp_path):
 def test_impossible_options_are_refused(options):
     with pytest.raises(wiperqc.WiperQCError):
         measure(wiper(1), **options)
+
+
+def test_a_burst_at_the_very_start_is_no_settling_input():
+    burst = np.pad(np.sin(2 * np.pi * 1010 * np.arange(RATE // 20) / RATE) + 0.01, (80, RATE))
+    assert measure(burst).laeq_db == pytest.approx(10 * np.log10(np.mean(burst**2)), abs=0.3)
+
+
+def test_an_instrument_with_a_low_rate_is_measured_as_far_as_it_reaches():
+    found = measure(np.sqrt(2) * np.sin(2 * np.pi * 250 * np.arange(8192) / 2048), 2048, sensitivity=1)
+    assert found.third_octaves_db["250"] == pytest.approx(94, abs=0.1) and list(found.third_octaves_db)[-1] == "800"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -66,10 +66,14 @@ class Signal:
         return patched(again, self.patches) if self.patches else again
 
 
-def read_signals(read: Read, settings: ReadSettings) -> Iterator[Signal]:
-    """One for each of `settings.sections`. Raise InvalidRecording if a channel is unusable, or a phase is missing."""
-    own = settings
-    whole = sound = running_part(read(settings), [(phase.start_s, phase.end_s) for phase in settings.phases])
+def read_signals(read: Read, settings: ReadSettings, *, is_whole: bool = False) -> Iterator[Signal]:
+    """One for each of `settings.sections`. Raise InvalidRecording if a channel is unusable, or a phase is missing.
+
+    If it `is_whole`, the sound is all of the file, with any silence, and at any rate.
+    """
+    own, read = settings, partial(_read_whole, read) if is_whole else read
+    phases_s = [(phase.start_s, phase.end_s) for phase in settings.phases]
+    whole = sound = read(settings) if is_whole else running_part(read(settings), phases_s)
     room = (
         read(replace(settings, channel=settings.ambient_channel, pascals_per_unit=None))
         if settings.ambient_channel
@@ -84,14 +88,6 @@ def read_signals(read: Read, settings: ReadSettings) -> Iterator[Signal]:
         if room and section.phase not in ambiences:
             ambiences[section.phase] = find_ambience(recording, room)
         yield Signal(section, recording, None if section.is_slow else ambiences.get(section.phase), read, own)
-
-
-def read_whole(read: Read, settings: ReadSettings) -> Recording:
-    """Like `read`, but a sound keeps the digital silence around it."""
-    recording = read(replace(settings, slow_channels=[settings.channel]))
-    if settings.channel in (*settings.slow_channels, settings.ambient_channel):
-        return recording
-    return replace(recording, samples=recording.samples - recording.samples.mean())
 
 
 def is_slow(read: Read, settings: ReadSettings, channel: int) -> bool:
@@ -123,3 +119,11 @@ def _during(whole: Recording, sound: Recording, section: Section) -> Recording:
     # A phase that is cut short has stopped early, even if the file ends with it.
     tail_s = part.tail_s if phase.end_s is None else wanted_s - phase.start_s - part.duration_s
     return replace(part, samples=part.samples if section.is_slow else part.samples - part.samples.mean(), tail_s=tail_s)
+
+
+def _read_whole(read: Read, settings: ReadSettings) -> Recording:
+    """Like `read`, but a sound keeps the digital silence around it."""
+    recording = read(replace(settings, slow_channels=[settings.channel]))
+    if settings.channel in (*settings.slow_channels, settings.ambient_channel):
+        return recording
+    return replace(recording, samples=recording.samples - recording.samples.mean())

@@ -1,5 +1,7 @@
 """The `wiperqc` command. Each subcommand imports what it needs when it runs, so help is instant."""
 
+import errno
+import sys
 from typing import Any
 
 import click
@@ -30,6 +32,13 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except WiperQCError as error:
             raise click.ClickException(plain(str(error))) from error
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # click ends quietly for a reader that has had enough.
+                raise
+            problem = plain(f"{error.filename or 'the output'}: {error.strerror or error}")
+            if not error.filename:  # What is left unwritten would fail again on the way out, with another status.
+                sys.stdout = None
+            raise click.ClickException(f"{problem}; free space or check the permissions") from error
 
 
 @click.group(

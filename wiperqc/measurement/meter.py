@@ -13,7 +13,7 @@ from wiperqc.acoustics.reversals import find_reversals
 from wiperqc.acoustics.spectra import BandSpectrogram, band_spectrogram, decibels
 from wiperqc.audio.reader import Recording
 from wiperqc.measurement.figures import BANDS, FIGURES, MEAN, ORDER, THIRD_OCTAVE, split_band
-from wiperqc.quality.spectrum import PowerSpectrum, power_spectrum
+from wiperqc.quality.spectrum import PowerSpectrum, power_spectrum, third_octave_count
 from wiperqc.quality.tones import Tone, clearest_tone
 lazy from wiperqc.quality.loudness import Loudness, stationary_loudness
 lazy from wiperqc.quality.loudness_over_time import loudness_over_time
@@ -60,7 +60,8 @@ class Meter:
     @cached_property
     def third_octaves_db(self) -> dict[str, float]:
         """By nominal frequency, for the bands that the rate holds."""
-        return self._by_band(THIRD_OCTAVE, self._third_octaves[: self._spectrum.third_octave_count])
+        count = third_octave_count(min(self.recording.rate, self.recording.file_rate))
+        return self._by_band(THIRD_OCTAVE, self._third_octaves[:count])
 
     def orders_db(self, gear_ratio: float | None) -> dict[str, float]:
         """By order, for a motor that turns `gear_ratio` times in a cycle. Empty without that, or without a cycle."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wiperqc.acoustics.sections import Signal, read_signals, read_whole
+from wiperqc.acoustics.sections import Signal, read_signals
 from wiperqc.audio.health import TooShort
 from wiperqc.audio.reader import Read, native_rate, read_array, read_file
 from wiperqc.audio.settings import MIN_RATE, ReadSettings
@@ -58,23 +58,26 @@ def _measure(
 ) -> Measurement:
     try:
         settings = settings_of(replace(request.choices, rate=max(measuring_rate(round(rate)), MIN_RATE)))
-        sections = [_section(name, *each, request.gear_ratio) for each in _meters(read, settings)]
+        sections = [_section(name, *each, request.gear_ratio) for each in _meters(read, settings, rate)]
     except WiperQCError as error:
         return Measurement(name, problem=as_sentence(str(error)))
     return replace(sections[0], sections=sections) if len(sections) > 1 else sections[0]
 
 
-def _meters(read: Read, settings: ReadSettings) -> list[tuple[Signal, Meter]]:
+def _meters(read: Read, settings: ReadSettings, file_rate: float) -> list[tuple[Signal, Meter]]:
     """A wiper is measured while it runs. Any other sound is measured whole, with its silences, as a meter would."""
     try:
-        meters = [(signal, _meter(signal)) for signal in read_signals(read, settings)]
+        signals = [] if 0 < file_rate < MIN_RATE else list(read_signals(read, settings))
+        meters = [(signal, _meter(signal)) for signal in signals]
     except TooShort:
         meters = []
     if meters:
         recording, meter = meters[0][0].recording, meters[0][1]
         if settings.phases or not (recording.offset_s or recording.tail_s) or meter.value("cycles_per_minute"):
             return meters
-    signals = list(read_signals(partial(read_whole, read), settings))
+    signals = list(read_signals(read, settings, is_whole=True))
+    if not signals[0].recording.samples.any():
+        raise InvalidRecording(f"channel {settings.channel} is silent or dead; check the microphone")
     if signals[0].recording.duration_s < _SHORTEST_S:
         raise InvalidRecording(f"too short: it has under {_SHORTEST_S} s; record for longer")
     return [(signal, _meter(signal)) for signal in signals]

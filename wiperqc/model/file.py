@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
-lazy from filelock import FileLock
+lazy from filelock import SoftFileLock
 
 from wiperqc.archive import MAX_BYTES, rebuild, unpack
 from wiperqc.errors import WiperQCError
@@ -43,7 +43,7 @@ def changing(path: Path) -> Iterator[None]:
         return
     with ExitStack() as held:
         with writing(path):
-            held.enter_context(FileLock(target.with_name(f".{target.name}.lock")))
+            held.enter_context(SoftFileLock(target.with_name(f".{target.name}.lock")))
         yield
 
 

@@ -40,11 +40,6 @@ class PowerSpectrum:
             powers.append(self.power @ ((real * abs(paired) ** 2) ** 2 / ((detuning + float(real) ** 2) * pair)))
         return np.array(powers, float)
 
-    @property
-    def third_octave_count(self) -> int:
-        """How many third octaves, from the lowest, lie whole below half of the rate."""
-        return int(np.sum(MIDBANDS_HZ * EDGE_RATIOS[1] <= self.hz[-1]))
-
     def orders(self, shaft_hz: float) -> np.ndarray:
         """The mean square within half an order of each order from 1, or within 4% where that is more."""
         orders = np.arange(1, HIGHEST_ORDER + 1)
@@ -52,6 +47,11 @@ class PowerSpectrum:
         edges_hz = shaft_hz * np.array([orders - reach, orders + reach])
         below = np.interp(edges_hz, self.hz + self.hz[1] / 2, np.cumsum(self.power, dtype=float))
         return (below[1] - below[0])[edges_hz[1] < USABLE_BAND * self.hz[-1]]
+
+
+def third_octave_count(rate: int) -> int:
+    """How many third octaves, from the lowest, lie whole below half of this rate."""
+    return int(np.sum(MIDBANDS_HZ * EDGE_RATIOS[1] <= rate / 2))
 
 
 def power_spectrum(samples: np.ndarray, rate: int) -> PowerSpectrum:
