@@ -91,6 +91,12 @@ def test_a_fail_that_nobody_could_see_stays_in_view(station, fine, gap_s, unseen
     assert (shown(station).state, [each.serial for each in shown(station).unseen]) == ("pass", unseen)
 
 
+def test_a_fail_that_comes_after_the_next_scan_is_shown(station):
+    station.activity.scan("next", "")
+    send(station, failing(), "last", arrived=ago(seconds=5))
+    assert (shown(station).title, [each.serial for each in shown(station).unseen]) == ("next", ["last"])
+
+
 def test_a_part_that_fits_another_group_far_better_says_so(station, table, tmp_path):
     fast = [wiper(seed, variant=Variant(65, wet=False)) for seed in range(13)]
     rows = wiperqc.extract(fast[1:], sample_rate=RATE, labels=["normal"] * 12).table.assign(group="fast")

@@ -34,7 +34,7 @@ class Screen:
     earlier : list of Result
         The results before that, newest first.
     unseen : list of Result
-        Those that did not pass, and came too shortly before the latest to be seen.
+        Those that did not pass, and may have been pushed aside before anyone saw them.
     behind : list of str
         Files that came before the latest part, and still have no result.
     """
@@ -53,7 +53,7 @@ def screen_of(db: Database, station: Station, watcher: Watcher | None, busy: Seq
     results = latest_arrivals(db, _LONGEST_BURST, rig or None)
     last = datetime.fromisoformat(results[0].arrived) if results else datetime.min.replace(tzinfo=UTC)
     burst = takewhile(lambda pair: _arrived(pair[0]) - _arrived(pair[1]) < _READABLE, pairwise(results))
-    unseen = [earlier for _, earlier in burst if earlier.verdict != PASS and earlier.take != MASTER]
+    unseen = [earlier for _, earlier in burst if _is_rejected(earlier)]
     problems = watcher.problems if watcher else {}
     newer = sorted((each for each in busy if each.since >= last), key=lambda each: each.since)
     behind = [each.text for each in busy if each.since < last]
@@ -66,7 +66,8 @@ def screen_of(db: Database, station: Station, watcher: Watcher | None, busy: Seq
     elif newer and newer[-1].text in problems:
         screen = Screen(REFUSED, newer[-1].text, problems[newer[-1].text])
     elif newer:
-        screen = Screen(WAITING, scanned.text if scanned else newer[-1].text, "Its recording is not judged yet.")
+        name = scanned.text if scanned and scanned.since <= newer[-1].since else newer[-1].text
+        screen = Screen(WAITING, name, "Its recording is not judged yet.")
     elif refusal and refusal.since >= (max(last, scanned.since) if scanned else last):
         screen = Screen(REFUSED, text=f"The last recording was not judged: {refusal.text}.")
     elif scanned:
@@ -75,10 +76,9 @@ def screen_of(db: Database, station: Station, watcher: Watcher | None, busy: Seq
         screen = Screen(READY, text="Waiting for a part.")
     else:
         return replace(_of_result(db, results[0]), earlier=results[1 : _SHOWN + 1], unseen=unseen, behind=behind)
-    # A verdict that a later part has pushed aside stays in view.
-    if results and results[0].verdict != PASS and newer and newer[0].since - last < _READABLE:
-        unseen.insert(0, results[0])
-    return replace(screen, earlier=results[:_SHOWN], unseen=unseen if screen.state == WAITING else [], behind=behind)
+    # The next part may have been scanned before the last one's verdict came, so that stays in view.
+    unseen = [*filter(_is_rejected, results[:1]), *unseen] if datetime.now(UTC) - last <= _STALE else []
+    return replace(screen, earlier=results[:_SHOWN], unseen=unseen, behind=behind)
 
 
 def _of_result(db: Database, result: Result) -> Screen:
@@ -87,6 +87,10 @@ def _of_result(db: Database, result: Result) -> Screen:
         check = master_check(db, result)
         return Screen(MASTER_OFF if check.problem else MASTER_OK, title, check.remark, result)
     return Screen(result.verdict, title, stored_inspection(db, result.id).reason or "", result)
+
+
+def _is_rejected(result: Result) -> bool:
+    return result.verdict != PASS and result.take != MASTER
 
 
 def _arrived(result: Result) -> datetime:
