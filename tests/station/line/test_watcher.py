@@ -179,3 +179,11 @@ def test_a_pattern_gives_tags_too_and_a_scan_names_the_next_file_only(station, f
         ("SN-9", ""),
         ("later", ""),
     ]
+
+
+@pytest.mark.parametrize("written", [0, 100_000])
+def test_a_recorder_that_finishes_under_another_name_gives_one_result(station, folder, written):
+    (folder / "temporary.wav").write_bytes(good(0)[:written])
+    judged(watcher := Watcher(station, folder), 0, 1)
+    (folder / "temporary.wav").rename(folder / "A1.wav").write_bytes(good(0))
+    assert judged(watcher, 2, 3) == ["A1.wav"] and len(stored(station.store)) == 1

@@ -63,14 +63,16 @@ def middle_digest(path: Path) -> str:
     return hashlib.sha256(_sample(path, path.stat().st_size // 2)).hexdigest()
 
 
+def has_sound(path: Path) -> bool:
+    """False for a file that is little more than a header, or room that a recorder has only reserved."""
+    size = path.stat().st_size
+    return size >= 4 * _SAMPLE_BYTES and any(_sample(path, min(size // 2, _HEADER_BYTES)))
+
+
 def continues(earlier: Path, later: Path) -> bool:
-    """Whether the `later` file may be the `earlier` one with more written, and no other recording."""
-    size = earlier.stat().st_size
-    start = min(size // 2, _HEADER_BYTES)
-    # Too little to tell by, or room that the recorder has only reserved.
-    if size < 4 * _SAMPLE_BYTES or not any(sample := _sample(earlier, start)):
-        return True
-    return sample == _sample(later, start)
+    """Whether the `later` file is the `earlier` one, which `has_sound`, perhaps with more written."""
+    start = min(earlier.stat().st_size // 2, _HEADER_BYTES)
+    return _sample(earlier, start) == _sample(later, start)
 
 
 def _sample(path: Path, start: int) -> bytes:

@@ -21,7 +21,15 @@ from wiperqc.inspection.conditions import check_conditions
 from wiperqc.inspection.result import Inspection
 from wiperqc.station import defaults
 from wiperqc.station.line.activity import Happening
-from wiperqc.station.line.folder import Sighting, continues, is_same_stamp, middle_digest, sightings, stamp_of
+from wiperqc.station.line.folder import (
+    Sighting,
+    continues,
+    has_sound,
+    is_same_stamp,
+    middle_digest,
+    sightings,
+    stamp_of,
+)
 from wiperqc.station.line.intake import Judged, Station, log
 from wiperqc.station.store.database import Database
 from wiperqc.station.store.models import live_model
@@ -93,7 +101,7 @@ class Watcher:
     def poll(self, now: float) -> Iterator[str]:
         """Scan once and judge what is due, oldest first. Yield each file's name when it is done with."""
         is_listed = self._scan(now)
-        for name in list(self._held) if is_listed else ():
+        for name in [name for name in self._held if is_listed or name in self._pending]:
             try:
                 if self._release(name):
                     yield name
@@ -144,7 +152,9 @@ class Watcher:
         (copy, held), pending = self._held[name], self._pending.get(name)
         if pending and pending.sighting == held.sighting:
             return False
-        is_whole = not (pending and continues(copy, pending.sighting.path))
+        # A recorder may write under one name, and finish under another.
+        heirs = [pending] if pending else self._pending.values()
+        is_whole = has_sound(copy) and not any(continues(copy, each.sighting.path) for each in heirs)
         if is_whole:
             with copy.open("rb") as audio, self.station.judge(audio, self._arrival(held)) as judged:
                 self._keep(judged, held.sighting)
@@ -156,6 +166,8 @@ class Watcher:
     def _take(self, pending: _Pending, now: float) -> bool:
         sighting = pending.sighting
         name, digest = sighting.name, middle_digest(sighting.path)
+        if name in self._held and self._held[name][1].sighting != sighting:  # What it replaced is not stored yet.
+            return False
         if name in self._seen and file_sha256(sighting.path) == self._seen[name][1]:
             self._keep(None, sighting)  # It was only touched, or copied back.
         else:
