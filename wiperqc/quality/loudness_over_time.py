@@ -15,7 +15,7 @@ from wiperqc.quality.spectrum import EDGE_RATIOS, MIDBANDS_HZ, PROTOTYPE_POLES
 
 STEP_S = 0.002
 _RATE, _FRAME_SAMPLES, _FRAMES_A_STEP = 48_000, 24, 4
-_SUBSTEPS = 4  # Of a frame. The standard's program takes 24, which changes the result by under 0.2%.
+_SUBSTEPS = 4  # Of a frame. The standard's program takes 24, but four meet its tolerance.
 _SUBSTEP_S = _FRAME_SAMPLES / _RATE / _SUBSTEPS
 _SHORT_S, _LONG_S, _MEMORY_S = 0.005, 0.015, 0.075  # The time constants of the decay.
 _LONG_DECAY, _MEMORY_DECAY, _QUICK_DECAY, _SLOW_DECAY = np.exp(

@@ -36,14 +36,14 @@ def fit_sections(detector: Detector, data: Dataset, seed: int) -> tuple[list[Fit
     if not data.others:
         return [only := _fit(detector, data, seed)], only.fit
     sections = [_on_one_scale(_fit(detector, each, seed)) for each in data.sections]
-    # A label says that a part is faulty, and not where. Taught as a fault, a sound section would flag good parts.
+    # A label says that a part is faulty, and not where. Taught as a fault, its healthy sections would flag good parts.
     scores, faulty = np.array([each.fit.scores for each in sections]), data.labels == FAULTY
     highest, good = scores.max(axis=0), ~faulty & ~_joined(sections, data).suspect
     least = np.minimum(highest, np.maximum(np.quantile(highest[good], _CLEAR_QUANTILE), highest / 2))
-    for number, is_sound in enumerate(faulty & (scores < least)):
-        if is_sound.any():
+    for number, looks_good in enumerate(faulty & (scores < least)):
+        if looks_good.any():
             own = sections[number].data
-            own = replace(own, labels=np.where(is_sound, UNLABELED, own.labels), limits=own.limits & ~is_sound)
+            own = replace(own, labels=np.where(looks_good, UNLABELED, own.labels), limits=own.limits & ~looks_good)
             sections[number] = _on_one_scale(_fit(detector, own, seed))
     return sections, _joined(sections, data)
 

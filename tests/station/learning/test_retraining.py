@@ -57,7 +57,7 @@ def test_every_decision_becomes_a_label_and_is_compared_on(station, quick):
     assert waiting.review["remark"].startswith("Compared on 1 good and 1 faulty") and waiting.warnings == []
     assert set(candidate.references.hashes) - set(live.references.hashes) == {each["sha256"] for each in learned}
     assert candidate.summary.counts == {"normal": NORMALS + 1, "unlabeled": 40, "faulty": 1}
-    assert (candidate.false_alarm_rate, candidate.acoustics.limits) == (0.1, live.acoustics.limits)
+    assert (candidate.false_alarm_rate, [limit.max for limit in candidate.limits]) == (0.1, [-10])
     assert candidate.hyperparameters["epochs"] == 0
     assert models.live_model(station.store).id == live.id
 
