@@ -124,6 +124,6 @@ def _during(whole: Recording, sound: Recording, section: Section) -> Recording:
 def _read_whole(read: Read, settings: ReadSettings) -> Recording:
     """Like `read`, but a sound keeps the digital silence around it."""
     recording = read(replace(settings, slow_channels=[settings.channel]))
-    if settings.channel in (*settings.slow_channels, settings.ambient_channel):
+    if settings.is_raw:
         return recording
     return replace(recording, samples=recording.samples - recording.samples.mean())

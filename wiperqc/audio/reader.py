@@ -156,7 +156,7 @@ def _check_header(rate: int, channels: int, frames: int, settings: ReadSettings)
             f"{channels} channel(s) at {rate} Hz is past the limits of {MAX_CHANNELS} channels and {MAX_RATE} Hz; "
             "export the microphone's channel at 48 kHz"
         )
-    if rate < settings.rate and not _is_raw(settings):
+    if rate < settings.rate and not settings.is_raw:
         raise InvalidRecording(
             f"its sample rate of {rate} Hz is below the analysis rate of {settings.rate} Hz, so high sounds are "
             f"missing; record at {settings.rate} Hz or more"
@@ -189,20 +189,15 @@ def _prepare(
     sha256: str,
     lossy: bool,
 ) -> Recording:
-    health = measure_raw(blocks()) if _is_raw(settings) else measure_health(blocks(), rate, settings.channel)
+    health = measure_raw(blocks()) if settings.is_raw else measure_health(blocks(), rate, settings.channel)
     samples, above_db = _resample(_sound(blocks(), health), rate, settings.rate, health.stop - health.start)
-    if _is_raw(settings):
+    if settings.is_raw:
         samples += np.float32(health.mean)
     if settings.pascals_per_unit is not None:
         samples *= np.float32(settings.pascals_per_unit)
     offset_s, tail_s = health.start / rate, (health.frames - health.stop) / rate
     signal = health.dropout_s, health.clipped_share, lossy
     return Recording(samples, settings.rate, sha256, channels, offset_s, *signal, tail_s, rate, above_db)
-
-
-def _is_raw(settings: ReadSettings) -> bool:
-    """A slow channel or a quiet room may well hold still, so neither is trimmed or checked as a sound is."""
-    return settings.channel in (*settings.slow_channels, settings.ambient_channel)
 
 
 def _sound(blocks: Iterable[np.ndarray], health: Health) -> Iterator[np.ndarray]:

@@ -78,6 +78,11 @@ class ReadSettings:
         return [self.channel, *self.other_channels]
 
     @property
+    def is_raw(self) -> bool:
+        """Whether `channel` is slow or ambient. Either may hold still, so it is not trimmed or checked as sound is."""
+        return self.channel in (*self.slow_channels, self.ambient_channel)
+
+    @property
     def sections(self) -> list[Section]:
         """Each channel in each phase, channel by channel."""
         phases: list[Phase | None] = [*self.phases] or [None]

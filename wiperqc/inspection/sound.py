@@ -58,7 +58,8 @@ def judge_sound(model: Model, recording: Recording, brief: Brief) -> Judgement:
     group_name, doubt = model.groups[group] if model.groups else None, None
     # A part that is too loud for its limit fails, even if the gain may be the cause.
     is_too_loud = any(each.is_above and each.name != "cycles_per_minute" for each in brief.limits(group_name))
-    if not is_too_loud and not norms.band_problem(vitals):
+    band_problem = norms.band_problem(vitals)
+    if not is_too_loud and not band_problem:
         # With a calibration, a higher level is a louder part.
         is_loud = acoustics.is_calibrated and vitals.level_db > norms.gain.median_db
         doubt = None if is_loud else norms.gain_problem(vitals, verdict_at_gain)
@@ -69,7 +70,7 @@ def judge_sound(model: Model, recording: Recording, brief: Brief) -> Judgement:
     analysis = AnalyzedRecording(
         recording, description, group, worst_window, rows[worst], breakdown.heads(worst), model.references
     )
-    if band_problem := norms.band_problem(vitals):
+    if band_problem:
         # A lost band can raise the score, but adds no sound.
         _refuse(None if model.verdict(score) != PASS and analysis.excess.clearest > _ADDED_DEVIATIONS else band_problem)
         doubt = f"it stands above good parts, but {band_problem}"

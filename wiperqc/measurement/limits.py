@@ -149,9 +149,9 @@ def limits_in(limits: Iterable[Limit], settings: ReadSettings, section: Section,
     def named(limit: Limit) -> int:
         return sum(each is not None for each in (limit.group, limit.phase, limit.channel))
 
-    holding = sorted(filter(holds, limits := list(limits)), key=named)
-    most = {limit.name: named(limit) for limit in holding}
-    return [limit for limit in limits if holds(limit) and named(limit) == most[limit.name]]
+    holding = list(filter(holds, limits))
+    most = {limit.name: named(limit) for limit in sorted(holding, key=named)}
+    return [limit for limit in holding if named(limit) == most[limit.name]]
 
 
 def check_limits(limits: Sequence[Limit], meter: Meter, section: Section) -> list[LimitResult]:

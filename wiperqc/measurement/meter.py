@@ -1,7 +1,7 @@
 """Measure one section of a recording. Each figure is computed when it is first asked for, and only that one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,7 @@ class Meter:
     recording: Recording
     is_calibrated: bool
     is_slow: bool = False
+    _orders_by_ratio: dict[float, dict[str, float]] = field(default_factory=dict, init=False, repr=False)
 
     def value(self, name: str, gear_ratio: float | None = None) -> float | None:
         """The figure of this name, or None if this sound has none, or it takes a calibration that is lacking."""
@@ -67,7 +68,9 @@ class Meter:
         """By order, for a motor that turns `gear_ratio` times in a cycle. Empty without that, or without a cycle."""
         if not (gear_ratio and self._cycle_s):
             return {}
-        return self._by_band(ORDER, self._spectrum.orders(gear_ratio / self._cycle_s))
+        if gear_ratio not in self._orders_by_ratio:  # A mask asks once for each of its orders.
+            self._orders_by_ratio[gear_ratio] = self._by_band(ORDER, self._spectrum.orders(gear_ratio / self._cycle_s))
+        return self._orders_by_ratio[gear_ratio]
 
     @cached_property
     def loudness(self) -> Loudness:

@@ -86,12 +86,12 @@ def update_alarms(db: Database, model: Model, result: int, inspection: Inspectio
     window = _window(db, model, group)
     if not is_drifting(found := shifts(usual_traits(model, group), list(window.values())), group in alarms):
         end(group)
-    elif group in alarms and all(shift.is_recovering for shift in moved(found)):
+    elif not all(shift.is_recovering for shift in moved(found)):
+        ring(group, drift_message(found, group), list(window)[max(shift.length for shift in moved(found)) - 1])
+    elif group in alarms:
         # The parts that come now need no retest, and the history keeps how large the shift was.
         message = f"{alarms[group].message.partition(' Recovering: ')[0]} Recovering: {drift_message(found, group)}"
         db.execute("UPDATE alarms SET message = ? WHERE id = ?", (message, alarms[group].id))
-    elif not all(shift.is_recovering for shift in moved(found)):
-        ring(group, drift_message(found, group), list(window)[max(shift.length for shift in moved(found)) - 1])
     if len(latest) == WINDOW:
         for other in alarms.keys() - {None, *(own for _, _, own in latest)}:
             end(other, "changeover")

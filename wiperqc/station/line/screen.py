@@ -51,7 +51,7 @@ class Screen:
 def screen_of(db: Database, station: Station, watcher: Watcher | None, busy: Sequence[Happening], rig: str) -> Screen:
     """The screen of one `rig`, or of all. `busy` is what waited before `db` was opened, so nothing falls between."""
     results = latest_arrivals(db, _LONGEST_BURST, rig or None)
-    last = datetime.fromisoformat(results[0].arrived) if results else datetime.min.replace(tzinfo=UTC)
+    last = _arrived(results[0]) if results else datetime.min.replace(tzinfo=UTC)
     burst = takewhile(lambda pair: _arrived(pair[0]) - _arrived(pair[1]) < _READABLE, pairwise(results))
     unseen = [earlier for _, earlier in burst if _is_rejected(earlier)]
     problems = watcher.problems if watcher else {}
